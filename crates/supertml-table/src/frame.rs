@@ -1,0 +1,47 @@
+//! Typed features, ready for drawing and learning.
+
+use std::sync::Arc;
+
+/// The category or class code of a missing cell.
+pub const MISSING: u32 = u32::MAX;
+
+/// The features of some rows: one column per feature of the schema, in the schema's order.
+#[derive(Clone, Debug)]
+pub struct Frame {
+    pub rows: usize,
+    pub columns: Vec<Values>,
+}
+
+/// The values of one feature.
+#[derive(Clone, Debug)]
+pub enum Values {
+    /// NaN is missing. Infinities may occur.
+    Numbers(Vec<f64>),
+    /// `names` holds the training categories, in the same order in every frame, followed by any
+    /// that only this frame has. The code [`MISSING`] is missing.
+    Categories { codes: Vec<u32>, names: Arc<Vec<String>> },
+    /// Free text.
+    Text(Vec<Option<Box<str>>>),
+}
+
+impl Frame {
+    /// The given rows, in the given order.
+    pub fn select(&self, rows: &[u32]) -> Frame {
+        Frame { rows: rows.len(), columns: self.columns.iter().map(|values| values.select(rows)).collect() }
+    }
+}
+
+impl Values {
+    /// The given rows, in the given order.
+    pub fn select(&self, rows: &[u32]) -> Values {
+        match self {
+            Values::Numbers(numbers) => Values::Numbers(pick(numbers, rows)),
+            Values::Categories { codes, names } => Values::Categories { codes: pick(codes, rows), names: names.clone() },
+            Values::Text(texts) => Values::Text(pick(texts, rows)),
+        }
+    }
+}
+
+pub(crate) fn pick<T: Clone>(values: &[T], rows: &[u32]) -> Vec<T> {
+    rows.iter().map(|&row| values[row as usize].clone()).collect()
+}
