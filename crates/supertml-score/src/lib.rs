@@ -1,0 +1,25 @@
+//! Everything that judges predictions, whichever method made them.
+//!
+//! - [`folds`], [`holdout`] and [`latest`] choose the rows to check on.
+//! - [`fit_temperature`] and [`softmax`] turn logits into calibrated probabilities.
+//! - A [`Decision`] turns probabilities into a class, and [`best_threshold`] tunes it.
+//! - A [`Tally`] takes predictions batch by batch and gives every [`Metric`].
+
+mod calibration;
+mod confusion;
+mod decision;
+mod error;
+mod metric;
+mod ranking;
+mod splits;
+mod strata;
+mod tally;
+mod truth;
+
+pub use calibration::{fit_temperature, log_loss_at, softmax};
+pub use decision::{Decision, best_threshold};
+pub use error::{Error, Result};
+pub use metric::Metric;
+pub use splits::{Fold, folds, holdout, latest};
+pub use tally::{Measures, Tally};
+pub use truth::{Scores, Truth, constant_prediction, weight_of};

@@ -1,0 +1,4 @@
+mod calibration;
+mod decision;
+mod metrics;
+mod splits;
