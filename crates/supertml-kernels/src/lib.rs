@@ -1,0 +1,26 @@
+//! Fast CPU convolution and its neighbours, on slices of `f32`.
+//!
+//! Activations are channels-last (`[image, row, column, channel]`) and filters are
+//! `[row, column, input channel, output channel]`. Work is cut into pieces by shape alone and spread over rayon's
+//! current pool, so results do not depend on the number of threads. AVX2, AVX-512 and NEON are found at run time.
+//!
+//! - [`conv`]: convolution and its two gradients, by Winograd tiles, gathered patches or channel by channel.
+//! - [`norm`]: batch normalisation fused with the residual sum and ReLU.
+//! - [`pool`]: maximum and average pooling.
+//! - [`adam`]: the optimiser's step in one pass.
+//! - [`timer`]: opt-in time by kind of operation.
+
+pub mod adam;
+mod buffer;
+pub mod conv;
+mod geometry;
+mod matrix;
+pub mod norm;
+pub mod pool;
+mod simd;
+pub mod timer;
+
+pub use buffer::Buffer;
+pub use geometry::{Dims, Geometry, Window};
+pub use matrix::{Matrix, Write, multiply, transpose};
+pub use simd::vectorised;

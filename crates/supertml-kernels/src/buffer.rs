@@ -1,0 +1,98 @@
+//! Aligned memory that is reused from one training step to the next.
+
+use std::mem::take;
+use std::ops::{Deref, DerefMut};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+/// Floats in a cache line.
+const LINE: usize = 16;
+/// Smaller allocations are served well enough by the allocator.
+const SMALLEST_POOLED: usize = 1 << 14;
+
+static SPARE: Mutex<Vec<Vec<f32>>> = Mutex::new(Vec::new());
+
+fn spare() -> MutexGuard<'static, Vec<Vec<f32>>> {
+    SPARE.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Floats that start on a cache line. A large buffer returns to a pool when dropped, because fresh pages from the
+/// operating system cost more than most of the kernels that fill them.
+#[derive(Debug)]
+pub struct Buffer {
+    storage: Vec<f32>,
+    start: usize,
+    len: usize,
+}
+
+impl Buffer {
+    /// The alignment of every buffer, in bytes.
+    pub const ALIGNMENT: usize = LINE * size_of::<f32>();
+
+    /// A buffer that holds whatever its last user left.
+    pub fn stale(len: usize) -> Self {
+        let needed = len + LINE;
+        let storage = Self::reuse(needed).unwrap_or_else(|| vec![0.0; needed]);
+        let start = storage.as_ptr().align_offset(Self::ALIGNMENT);
+        Self { storage, start, len }
+    }
+
+    pub fn zeros(len: usize) -> Self {
+        let mut buffer = Self::stale(len);
+        buffer.fill(0.0);
+        buffer
+    }
+
+    /// Hands the pooled memory back to the system.
+    pub fn release_pool() {
+        spare().clear();
+    }
+
+    fn reuse(needed: usize) -> Option<Vec<f32>> {
+        if needed < SMALLEST_POOLED {
+            return None;
+        }
+        let mut spare = spare();
+        // Among equals the latest is taken, as it may still be in cache.
+        let fits = spare.iter().enumerate().rev().filter(|(_, old)| (needed..=2 * needed).contains(&old.len()));
+        let (index, _) = fits.min_by_key(|(_, old)| old.len())?;
+        Some(spare.remove(index))
+    }
+}
+
+impl From<&[f32]> for Buffer {
+    fn from(values: &[f32]) -> Self {
+        let mut buffer = Self::stale(values.len());
+        buffer.copy_from_slice(values);
+        buffer
+    }
+}
+
+impl Clone for Buffer {
+    fn clone(&self) -> Self {
+        Self::from(&self[..])
+    }
+}
+
+impl Drop for Buffer {
+    fn drop(&mut self) {
+        if self.storage.len() >= SMALLEST_POOLED {
+            spare().push(take(&mut self.storage));
+        }
+    }
+}
+
+impl Deref for Buffer {
+    type Target = [f32];
+
+    #[inline]
+    fn deref(&self) -> &[f32] {
+        &self.storage[self.start..][..self.len]
+    }
+}
+
+impl DerefMut for Buffer {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut [f32] {
+        &mut self.storage[self.start..][..self.len]
+    }
+}
