@@ -28,21 +28,33 @@ pub fn folds(truth: &Truth, count: usize, groups: Option<&[u32]>, seed: u64) -> 
     }
     let (strata, mut bunches) = divisible(truth, groups, seed)?;
     let count = count.min(bunches.list.len());
-    // Large groups go first so that small ones can even the folds out. Lone rows end up dealt like cards.
+    // Large groups go first, so that small ones can even the folds out.
     bunches.list.sort_by_key(|bunch| (Reverse(bunch.len), bunch.first_stratum));
-
-    let mut shares = vec![vec![0.0; strata.sizes.len()]; count];
-    let mut sizes = vec![0; count];
+    let places = match groups {
+        Some(_) => least_crowded_folds(&bunches, &strata, count),
+        None => (0..count as u32).cycle().take(truth.len()).collect(),
+    };
     let mut fold_of_row = vec![0; truth.len()];
-    for &bunch in &bunches.list {
-        let crowding = |fold: usize| bunches.strata(bunch, &strata).map(|stratum| shares[fold][stratum]).sum::<f64>();
-        // Sums that are not negative order as their bits do. An empty fold always wins, so none stays empty.
-        let fold = (0..count).min_by_key(|&fold| (crowding(fold).to_bits(), sizes[fold])).unwrap_or(0);
-        bunches.strata(bunch, &strata).for_each(|stratum| shares[fold][stratum] += 1.0 / strata.sizes[stratum] as f64);
-        bunches.rows(bunch).for_each(|row| fold_of_row[row] = fold as u32);
-        sizes[fold] += bunch.len;
+    for (&bunch, fold) in bunches.list.iter().zip(places) {
+        bunches.rows(bunch).for_each(|row| fold_of_row[row] = fold);
     }
     Ok((0..count as u32).map(|fold| Fold::checking(truth.len(), |row| fold_of_row[row] == fold)).collect())
+}
+
+/// Puts each bunch in turn into the fold that so far has the least share of its strata.
+fn least_crowded_folds(bunches: &Bunches, strata: &Strata, count: usize) -> Vec<u32> {
+    let mut shares = vec![vec![0.0; strata.sizes.len()]; count];
+    let mut sizes = vec![0; count];
+    let place = |&bunch: &Bunch| {
+        let own: Vec<usize> = bunches.strata(bunch, strata).collect();
+        let crowding = |fold: usize| own.iter().map(|&stratum| shares[fold][stratum]).sum::<f64>();
+        // Sums that are not negative order as their bits do. An empty fold always wins, so none stays empty.
+        let fold = (0..count).min_by_key(|&fold| (crowding(fold).to_bits(), sizes[fold])).unwrap_or(0);
+        own.iter().for_each(|&stratum| shares[fold][stratum] += 1.0 / strata.sizes[stratum] as f64);
+        sizes[fold] += bunch.len;
+        fold as u32
+    };
+    bunches.list.iter().map(place).collect()
 }
 
 /// One stratified split that checks about `fraction` of the rows, and leaves every class a row to fit on.

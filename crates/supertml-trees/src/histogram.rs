@@ -89,8 +89,9 @@ fn accumulate<const LANES: usize, const COLUMNS: usize>(
     for &row in rows {
         let gradient = gradients[row as usize];
         for (bins, column) in block.iter_mut().zip(columns) {
+            // Added in place, since `+` would pass two lanes through integer registers.
             let sums = &mut bins[column[row as usize] as usize];
-            *sums = *sums + gradient;
+            (0..LANES).for_each(|lane| sums.0[lane] += gradient.0[lane]);
         }
     }
 }
