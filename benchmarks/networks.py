@@ -1,0 +1,80 @@
+"""Training and prediction speed of whole networks, beside PyTorch and ONNX Runtime."""
+
+import argparse
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import page
+from page import figure
+from processes import THREADS, Finished, example, worker
+
+BATCH = 32
+FORMS = ("eager", "channels-last", "compiled")
+
+
+@dataclass(frozen=True)
+class Work:
+    backbone: str
+    mode: str
+    size: int
+    steps: int
+
+
+WORKS = {
+    f"{work.backbone}-{work.mode}-{work.size}": work
+    for work in [
+        Work("resnet18", "train", 224, steps=3),
+        Work("resnet18", "train", 112, steps=5),
+        Work("resnet18", "train", 64, steps=10),
+        Work("resnet50", "train", 224, steps=2),
+        Work("resnet18", "predict", 224, steps=5),
+    ]
+}
+
+
+def rate(finished: Finished) -> float:
+    return float(finished.figures()["rows_per_second"])
+
+
+def onnx_runtime(work: Work) -> float:
+    with TemporaryDirectory() as folder:
+        file = Path(folder) / "network.onnx"
+        worker("pytorch", "export", work.backbone, work.size, BATCH, file)
+        return rate(worker("onnx_runtime", file, work.steps))
+
+
+def measure(work: Work, forms: Sequence[str]) -> list[str]:
+    ours = example("network_speed", work.backbone, work.size, work.mode, THREADS, work.steps)
+    torch = [worker("pytorch", work.mode, work.backbone, work.size, form, BATCH, work.steps) for form in forms]
+    onnx = onnx_runtime(work) if work.mode == "predict" else None
+    return [
+        f"{work.backbone}, {work.mode}, {work.size} px",
+        *map(figure, [rate(ours), *map(rate, torch), onnx]),
+        figure(rate(ours) / max(map(rate, torch))),
+        figure(rate(ours) / onnx if onnx else None),
+        *map(figure, [ours.peak_megabytes, min(form.peak_megabytes for form in torch)]),
+    ]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--forms", nargs="+", choices=FORMS, default=FORMS, help="the forms of PyTorch to try")
+    page.add_selection(parser, list(WORKS))
+    options = parser.parse_args()
+
+    lines = []
+    for name in options.only or WORKS:
+        lines.append(measure(WORKS[name], options.forms))
+        page.progress(*lines[-1])
+    rates = ["SuperTML", *(f"PyTorch {form}" for form in options.forms), "ONNX Runtime"]
+    header = ["Rows/s", *rates, "Over the best PyTorch", "Over ONNX Runtime", "Peak MB", "PyTorch's least peak MB"]
+    ceiling = worker("pytorch", "product").figures()["gigaflops"]
+    note = f"Batches of {BATCH} in f32. A large matrix product in PyTorch reaches {ceiling:.0f} GFLOP/s."
+    software = page.versions("torch", "timm", "onnxruntime")
+    page.report("networks", [page.table(header, lines), note], software, options.publish or not options.only)
+
+
+if __name__ == "__main__":
+    main()
