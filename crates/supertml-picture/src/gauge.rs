@@ -44,7 +44,12 @@ impl Gauge {
             let twice = sample.partition_point(|&v| v < level) + sample.partition_point(|&v| v <= level);
             twice as f32 / (2 * sample.len()) as f32
         };
-        Self { ranks: levels.iter().map(rank).collect(), values: levels, low: quantile(TAIL), high: quantile(1.0 - TAIL) }
+        Self {
+            ranks: levels.iter().map(rank).collect(),
+            values: levels,
+            low: quantile(TAIL),
+            high: quantile(1.0 - TAIL),
+        }
     }
 
     /// How many levels there are.

@@ -50,6 +50,8 @@ impl Glyphs {
 }
 
 fn from_outline(context: &mut ScaleContext, letter: char, face: Face, width: usize, height: usize) -> Option<Vec<u8>> {
+    // The font's zero has a dot inside, which makes it an 8 when small.
+    let letter = if face == Face::Digit && letter == '0' { 'O' } else { letter };
     let id = Some(FONT.charmap().map(letter)).filter(|&id| id != 0)?;
     let outline = context.builder(*FONT).build().scale_outline(id)?;
     let mut pixels = vec![0; width * height];
@@ -103,4 +105,9 @@ fn code_pattern(letter: char) -> [u16; 16] {
         let bits = (0x1e0_0000 | u32::from(letter)) >> (y / 3 * 5);
         (0..5).filter(|bit| bits >> bit & 1 == 1).map(|bit| 0b111 << (3 * bit)).sum()
     })
+}
+
+/// The smallest square, in pixels, in which `letter` can be read as part of a word.
+pub(crate) fn legible_side(letter: char) -> usize {
+    if letter.is_ascii() || FONT.charmap().map(letter) != 0 { 7 } else { 12 }
 }

@@ -93,7 +93,9 @@ impl NumberFormat {
 
 /// The decimals that write every value exactly, if they are few.
 fn exact_decimals(values: &[f64]) -> Option<usize> {
-    values.iter().try_fold(0, |most, value| Some(decimals_of(&value.to_string()).max(most)).filter(|&d| d < EXACT_WIDTH))
+    values
+        .iter()
+        .try_fold(0, |most, value| Some(decimals_of(&value.to_string()).max(most)).filter(|&d| d < EXACT_WIDTH))
 }
 
 /// The decimals that are not zero in every value, after rounding to `most`.

@@ -66,7 +66,7 @@ impl Pen {
         let whole = words.peek().is_none().then(|| text.to_owned());
         for (index, word) in words.chain(whole).enumerate() {
             let slot = area.slot(index, across, across);
-            let inner = slot.width - slot.width / 8;
+            let inner = slot.width - slot.width / 5;
             self.square(picture, slot.centre(inner, inner), &letters(&word, MOST_WORD_LETTERS));
         }
     }

@@ -1,0 +1,6 @@
+mod design;
+mod folder;
+mod golden;
+mod marks;
+mod numbers;
+mod tables;
