@@ -36,7 +36,9 @@ impl Values {
     pub fn select(&self, rows: &[u32]) -> Values {
         match self {
             Values::Numbers(numbers) => Values::Numbers(pick(numbers, rows)),
-            Values::Categories { codes, names } => Values::Categories { codes: pick(codes, rows), names: names.clone() },
+            Values::Categories { codes, names } => {
+                Values::Categories { codes: pick(codes, rows), names: names.clone() }
+            }
             Values::Text(texts) => Values::Text(pick(texts, rows)),
         }
     }

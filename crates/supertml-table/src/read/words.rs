@@ -1,0 +1,139 @@
+//! Matches a later table's categories and labels to those of training.
+
+use std::sync::Arc;
+
+use foldhash::HashMap;
+
+use crate::cell::missing::{MissingTokens, is_always_missing, is_missing_value, is_na};
+use crate::cell::spelling::tidy;
+use crate::column::strings::Strings;
+use crate::error::{Checked, count, fail, list, quote, shorten};
+use crate::frame::{MISSING, Values};
+use crate::limits::MAX_CLASSES;
+use crate::names::suggestion;
+use crate::rows::Targets;
+use crate::vocabulary::Vocabulary;
+
+/// The cells of one column whose category training never had.
+#[derive(Clone, Default)]
+pub struct Unseen {
+    cells: usize,
+    example: String,
+}
+
+impl Unseen {
+    pub fn categories(&mut self, strings: Strings, known: &Vocabulary, missing: &MissingTokens) -> Values {
+        let mut extra: HashMap<String, u32> = HashMap::default();
+        let mut names = known.names.clone();
+        let mut code = |text: &str| match known.find(text) {
+            _ if missing.has(text) => MISSING,
+            Some(code) => code,
+            None if is_missing_value(&tidy(text)) => MISSING,
+            None => *extra.entry(tidy(text).into_owned()).or_insert_with_key(|name| {
+                Arc::make_mut(&mut names).push(name.clone());
+                names.len() as u32 - 1
+            }),
+        };
+        let translation: Vec<u32> =
+            strings.iter().map(|text| if is_always_missing(text) { MISSING } else { code(text) }).collect();
+        let codes = strings.into_codes(&translation);
+        if let Some(first) = names.get(known.names.len()) {
+            if self.cells == 0 {
+                self.example = shorten(first);
+            }
+            self.cells += codes.iter().filter(|&&code| code != MISSING && code as usize >= known.names.len()).count();
+        }
+        Values::Categories { codes, names }
+    }
+
+    pub fn notice(&self, column: &str) -> Option<String> {
+        (self.cells > 0).then(|| {
+            format!(
+                "Column {} has {} with a category that training never had, such as {}.",
+                quote(column),
+                count(self.cells, "cell"),
+                quote(&self.example)
+            )
+        })
+    }
+}
+
+/// How the labels of a table matched the classes of training.
+#[derive(Default)]
+pub struct LabelLog {
+    known_rows: usize,
+    unknown_rows: usize,
+    /// Grows from batch to batch, so a code means the same in all.
+    unknown: Vec<String>,
+    /// For each class that was spelt otherwise, the first such spelling.
+    respelt: Vec<(String, u32)>,
+}
+
+impl LabelLog {
+    pub fn classes(&mut self, strings: Strings, classes: &Vocabulary, missing: &MissingTokens) -> Checked<Targets> {
+        let mut translation = Vec::with_capacity(strings.distinct());
+        for (text, rows) in strings.iter().zip(strings.counts()) {
+            translation.push(match classes.find(text) {
+                _ if missing.has(text) || is_always_missing(text) => MISSING,
+                None if is_na(text) => MISSING,
+                Some(code) => self.note_known(text, code, rows, classes),
+                None => self.note_unknown(text, rows, classes)?,
+            });
+        }
+        Ok(Targets::Classes { codes: strings.into_codes(&translation), unknown: self.unknown.clone() })
+    }
+
+    fn note_known(&mut self, text: &str, code: u32, rows: usize, classes: &Vocabulary) -> u32 {
+        self.known_rows += rows;
+        if text != classes.names[code as usize] && self.respelt.iter().all(|&(_, other)| other != code) {
+            self.respelt.push((text.to_owned(), code));
+        }
+        code
+    }
+
+    fn note_unknown(&mut self, text: &str, rows: usize, classes: &Vocabulary) -> Checked<u32> {
+        self.unknown_rows += rows;
+        let at = self.unknown.iter().position(|label| label == text).unwrap_or(self.unknown.len());
+        if at == MAX_CLASSES {
+            fail!(
+                "it has more than {MAX_CLASSES} labels that training never had, such as {}",
+                list(&self.unknown[..3])
+            );
+        }
+        if at == self.unknown.len() {
+            self.unknown.push(text.to_owned());
+        }
+        Ok((classes.names.len() + at) as u32)
+    }
+
+    pub fn expect_some_known(&self, classes: &Vocabulary) -> Checked<()> {
+        if self.known_rows == 0 {
+            fail!(
+                "none of its labels is one that training had: it has {}, and training had {}",
+                list(&self.unknown),
+                list(&classes.names)
+            );
+        }
+        Ok(())
+    }
+
+    pub fn notices(&self, classes: &Vocabulary) -> Vec<String> {
+        let mut notices = Vec::new();
+        if !self.respelt.is_empty() {
+            let pair =
+                |(text, code): &(String, u32)| format!("{} as {}", quote(text), quote(&classes.names[*code as usize]));
+            let pairs: Vec<String> = self.respelt.iter().take(5).map(pair).collect();
+            notices
+                .push(format!("Labels are spelt otherwise than in training, and were read so: {}.", pairs.join(", ")));
+        }
+        if let Some(first) = self.unknown.first() {
+            let near = if self.unknown.len() == 1 { suggestion(first, classes.names.iter()) } else { String::new() };
+            notices.push(format!(
+                "Training never had the label of {}, which will count as mistakes: {}{near}.",
+                count(self.unknown_rows, "row"),
+                list(&self.unknown)
+            ));
+        }
+        notices
+    }
+}
