@@ -4,6 +4,9 @@ use std::cmp::Reverse;
 
 use crate::picture::Rect;
 
+/// From a width and a height, the key by which the greatest is packed first.
+type Priority = fn(usize, usize) -> (usize, usize);
+
 /// A stretch of the skyline: from `x` to the next stretch, everything from `y` downwards is free.
 #[derive(Clone, Copy)]
 struct Stretch {
@@ -16,7 +19,7 @@ pub(super) fn pack(sizes: &[(usize, usize)], side: usize) -> Option<Vec<Rect>> {
     if sizes.iter().map(|(width, height)| width * height).sum::<usize>() > side * side {
         return None;
     }
-    let priorities: [fn(usize, usize) -> (usize, usize); 3] = [|w, h| (w * h, h), |w, h| (h, w), |w, h| (w, h)];
+    let priorities: [Priority; 3] = [|w, h| (w * h, h), |w, h| (h, w), |w, h| (w, h)];
     priorities.into_iter().find_map(|priority| {
         let mut order: Vec<usize> = (0..sizes.len()).collect();
         order.sort_by_key(|&index| Reverse(priority(sizes[index].0, sizes[index].1)));
