@@ -1,12 +1,13 @@
 //! Dates and times in their usual spellings, as days since 1970 in UTC.
 
-use chrono::{DateTime, Datelike, NaiveDate, NaiveDateTime, Timelike};
+use chrono::{DateTime, Datelike, NaiveDate};
 use serde::{Deserialize, Serialize};
 
 use super::Convention::{self, DayFirst, MonthFirst};
 use super::{Clue, Reading, number};
 
 const SECONDS_PER_DAY: f64 = 86_400.0;
+const MILLIS_PER_DAY: i64 = 86_400_000;
 const MONTHS: [&str; 12] = [
     "january",
     "february",
@@ -56,27 +57,55 @@ impl DatePart {
 
     /// Months count from 1, and weekdays from 1 for Monday.
     pub fn of_all(self, days: &[f64]) -> Vec<f64> {
-        days.iter().map(|&days| self.of(days)).collect()
-    }
-
-    fn of(self, days: f64) -> f64 {
-        let part = |part: fn(NaiveDateTime) -> u32| moment(days).map_or(f64::NAN, |moment| f64::from(part(moment)));
+        let each = |part: fn(i64) -> f64| {
+            days.iter().map(|&days| if days.is_nan() { days } else { part(millis(days)) }).collect()
+        };
         match self {
-            Self::Time => days,
-            Self::Month => part(|moment| moment.month()),
-            Self::Weekday => part(|moment| moment.weekday().number_from_monday()),
-            Self::Hour => part(|moment| moment.hour()),
+            Self::Time => days.to_vec(),
+            Self::Month => each(|millis| {
+                let date = NaiveDate::from_epoch_days(millis.div_euclid(MILLIS_PER_DAY) as i32);
+                date.map_or(f64::NAN, |date| f64::from(date.month()))
+            }),
+            // 1970 began on a Thursday.
+            Self::Weekday => each(|millis| ((millis.div_euclid(MILLIS_PER_DAY) + 3).rem_euclid(7) + 1) as f64),
+            Self::Hour => each(|millis| (millis.rem_euclid(MILLIS_PER_DAY) / (MILLIS_PER_DAY / 24)) as f64),
         }
     }
 }
 
-fn moment(days: f64) -> Option<NaiveDateTime> {
-    let millis = Some((days * SECONDS_PER_DAY * 1e3).round()).filter(|millis| millis.is_finite())?;
-    Some(DateTime::from_timestamp_millis(millis as i64)?.naive_utc())
+/// Rounded, so that an hour which a fraction of a day cannot hold exactly is still that hour.
+fn millis(days: f64) -> i64 {
+    (days * MILLIS_PER_DAY as f64 + 0.5_f64.copysign(days)) as i64
 }
 
 pub fn to_text(days: f64) -> String {
-    moment(days).map_or_else(String::new, |moment| moment.to_string().trim_end_matches(" 00:00:00").to_owned())
+    let moment = DateTime::from_timestamp_millis(millis(days)).unwrap_or_default();
+    moment.naive_utc().to_string().trim_end_matches(" 00:00:00").to_owned()
+}
+
+/// Reads `2024-01-31` and `2024-01-31 18:30:00`, which most large files have, faster than `parse` does.
+#[inline]
+pub fn parse_iso(text: &[u8]) -> Option<f64> {
+    let two = |at: usize| {
+        let (tens, ones) = (text[at].wrapping_sub(b'0'), text[at + 1].wrapping_sub(b'0'));
+        (tens < 10 && ones < 10).then(|| u32::from(tens * 10 + ones))
+    };
+    let seconds = match text {
+        [_, _, _, _, b'-', _, _, b'-', _, _, time @ ..] => match time {
+            [] => 0,
+            [b' ' | b'T', _, _, b':', _, _, b':', _, _, zone @ ..] if matches!(zone, [] | [b'Z']) => {
+                let (hour, minute, second) = (two(11)?, two(14)?, two(17)?);
+                (hour < 24 && minute < 60 && second < 60).then_some(hour * 3600 + minute * 60 + second)?
+            }
+            _ => return None,
+        },
+        _ => return None,
+    };
+    Some(add_seconds(days_since_1970(two(0)? * 100 + two(2)?, two(5)?, two(8)?)?, f64::from(seconds)))
+}
+
+fn add_seconds(days: f64, seconds: f64) -> f64 {
+    (days * SECONDS_PER_DAY + seconds) / SECONDS_PER_DAY
 }
 
 /// Reads a date, a time of day, or both. Dots put the day first, unless the user `insists` on `order`.
@@ -104,7 +133,7 @@ pub fn parse(text: &str, order: Convention, insists: bool) -> Option<Reading> {
         Some(_) if fields.count == 0 && fields.month.is_none() => (0.0, Clue::None),
         _ => fields.date(order, insists)?,
     };
-    Some(((days * SECONDS_PER_DAY + fields.seconds.unwrap_or(0.0)) / SECONDS_PER_DAY, clue))
+    Some((add_seconds(days, fields.seconds.unwrap_or(0.0)), clue))
 }
 
 /// Reads a number in a column known to hold dates: a year, a spreadsheet's day count, `20240131`, or Unix time.
@@ -123,8 +152,7 @@ pub fn from_serial(number: f64) -> Option<Reading> {
 }
 
 fn days_since_1970(year: u32, month: u32, day: u32) -> Option<f64> {
-    const DAYS_FROM_YEAR_1: i32 = 719_163;
-    Some(f64::from(NaiveDate::from_ymd_opt(year as i32, month, day)?.num_days_from_ce() - DAYS_FROM_YEAR_1))
+    Some(f64::from(NaiveDate::from_ymd_opt(year as i32, month, day)?.to_epoch_days()))
 }
 
 struct Cursor<'a>(&'a str);

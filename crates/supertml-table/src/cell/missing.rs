@@ -87,9 +87,13 @@ impl MissingTokens {
         MissingTokens { numbers: words.iter().filter_map(|word| value(word)).collect(), words }
     }
 
-    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.words.is_empty()
+    }
+
+    #[inline(always)]
     pub fn has_number(&self, number: f64) -> bool {
-        self.numbers.contains(&number)
+        !self.numbers.is_empty() && self.numbers.contains(&number)
     }
 
     pub fn has(&self, text: &str) -> bool {

@@ -3,6 +3,7 @@
 pub mod date;
 pub mod missing;
 pub mod number;
+pub mod quick;
 pub mod spelling;
 
 use serde::{Deserialize, Serialize};

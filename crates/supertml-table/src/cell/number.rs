@@ -5,7 +5,6 @@ use std::borrow::Cow;
 use super::Convention::{self, DecimalComma, DecimalPoint};
 use super::{Clue, Reading};
 
-const POWERS_OF_TEN: [f64; 16] = [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15];
 /// Nobody writes these currencies with a decimal comma and three decimals.
 const POINT_CURRENCIES: [&str; 10] = ["US$", "$", "£", "¥", "￥", "₹", "₩", "USD", "GBP", "JPY"];
 const OTHER_SIGNS: [&str; 26] = [
@@ -28,43 +27,19 @@ pub fn parse(text: &str, convention: Convention) -> Option<Reading> {
 }
 
 /// Reads a number as programs write it.
-#[inline]
 pub fn parse_plain(text: &[u8]) -> Option<Reading> {
     let digits = text.strip_prefix(b"-").unwrap_or(text);
-    if digits.len() >= POWERS_OF_TEN.len() {
-        return parse_long(text, digits);
-    }
-    let (mut mantissa, mut point) = (0_i64, None);
-    for (at, &byte) in digits.iter().enumerate() {
-        match byte {
-            b'0'..=b'9' => mantissa = mantissa * 10 + i64::from(byte - b'0'),
-            b'.' if point.is_none() => point = Some(at),
-            _ => return parse_long(text, digits),
-        }
-    }
-    // Both terms of the division are exact, so its result is correctly rounded.
-    let (size, clue) = match point {
-        None if digits.is_empty() => return None,
-        None => (mantissa as f64, whole_number_clue(digits)),
-        Some(_) if digits.len() == 1 => return None,
-        Some(at) => {
-            let decimals = digits.len() - at - 1;
-            let may_be_thousands = decimals == 3 && is_leading_group(&digits[..at]);
-            let clue = if may_be_thousands { Clue::LikelyPoint } else { Clue::Proves(DecimalPoint) };
-            (mantissa as f64 / POWERS_OF_TEN[decimals], clue)
-        }
-    };
-    // Subtraction rather than negation turns "-0" into plain zero.
-    Some((if digits.len() < text.len() { 0.0 - size } else { size }, clue))
-}
-
-fn parse_long(text: &[u8], digits: &[u8]) -> Option<Reading> {
     if !matches!(digits.first(), Some(b'0'..=b'9' | b'.')) {
         return None;
     }
     let value: f64 = fast_float2::parse(text).ok()?;
-    let has_point = digits.iter().take(24).any(|&byte| byte == b'.');
-    Some((value + 0.0, if has_point { Clue::Proves(DecimalPoint) } else { whole_number_clue(digits) }))
+    let clue = match digits.split_at(digits.iter().take_while(|byte| byte.is_ascii_digit()).count()) {
+        (whole, [b'.', b'0'..=b'9', b'0'..=b'9', _]) if is_leading_group(whole) => Clue::LikelyPoint,
+        (_, [b'.', ..]) => Clue::Proves(DecimalPoint),
+        _ => whole_number_clue(digits),
+    };
+    // Adding zero turns -0 into 0.
+    Some((value + 0.0, clue))
 }
 
 /// Two digits, as in months and hours, do not make a code.

@@ -5,10 +5,10 @@ use serde::{Deserialize, Serialize};
 use crate::cell::Convention::{self, DayFirst, DecimalComma, DecimalPoint, MonthFirst};
 use crate::cell::missing::{MissingTokens, is_missing_value, is_na};
 use crate::cell::spelling::{fold, truth};
-use crate::cell::{Clue, Reading, date, number};
+use crate::cell::{Clue, Reading, date, number, quick};
 use crate::error::{Checked, Place, Spot};
 use crate::options::{DateOrder, Decimal, ReadOptions};
-use crate::source::block::Block;
+use crate::source::block::{Block, Cells};
 
 /// How a column's numbers or dates are written.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -55,7 +55,6 @@ pub struct Tally {
 }
 
 impl Tally {
-    #[inline]
     fn count(&mut self, clue: Clue, cells: usize) {
         self.parsed += cells;
         match clue {
@@ -131,21 +130,50 @@ impl Scalars {
             return Ok(());
         }
         let cells = block.cells(column)?;
-        let may_be_plain = !self.notation.dates && !cells.any_native();
-        self.values.reserve(block.rows());
-        for (row, bytes) in cells.bytes().enumerate() {
-            let value = match may_be_plain.then(|| number::parse_plain(bytes)).flatten() {
-                Some((value, clue))
-                    if (clue != Clue::LikelyPoint || self.assumed == DecimalPoint) && !missing.has_number(value) =>
-                {
-                    self.tally.count(clue, 1);
-                    value
+        let mut values = self.take_values();
+        if self.notation.dates {
+            values.extend(cells.texts().enumerate().map(|(row, text)| match date::parse_iso(text.as_bytes()) {
+                Some(days) if missing.is_empty() => {
+                    self.tally.parsed += 1;
+                    days
                 }
-                _ => self.read(cells.text(row), cells.is_native(row), 1, || block.place(row), missing),
-            };
-            self.values.push(value);
+                _ => self.read(text, false, 1, || block.place(row), missing),
+            }));
+        } else if cells.any_native() {
+            let texts = cells.texts().enumerate();
+            values.extend(
+                texts.map(|(row, text)| self.read(text, cells.is_native(row), 1, || block.place(row), missing)),
+            );
+        } else {
+            self.extend_from_text(&mut values, &cells, block, missing);
         }
+        self.values = values;
         Ok(())
+    }
+
+    /// The hot loop of reading a CSV file. It tallies as `read` does, without branching on what it finds.
+    fn extend_from_text(&mut self, values: &mut Vec<f64>, cells: &Cells, block: &Block, missing: &MissingTokens) {
+        let (text, is_point) = (cells.all_text().as_bytes(), self.assumed == DecimalPoint);
+        // `read` notes where the first ambiguous comma is.
+        let may_be_ambiguous = is_point || self.tally.first_ambiguous.is_some();
+        let (mut parsed, mut marked, mut ambiguous) = (0, 0, 0);
+        values.reserve(block.rows());
+        for (row, span) in cells.spans().enumerate() {
+            values.push(
+                match quick::parse(text, span.start as usize, span.end as usize, if is_point { b'.' } else { b',' }) {
+                    Some(number) if (may_be_ambiguous || !number.is_ambiguous) && !missing.has_number(number.value) => {
+                        parsed += 1;
+                        marked += usize::from(number.has_mark);
+                        ambiguous += usize::from(number.is_ambiguous);
+                        number.value
+                    }
+                    _ => self.read(cells.text(row), false, 1, || block.place(row), missing),
+                },
+            );
+        }
+        self.tally.count(Clue::None, parsed - marked);
+        self.tally.count(Clue::Proves(self.assumed), marked - ambiguous);
+        self.tally.count(if is_point { Clue::LikelyPoint } else { Clue::Ambiguous }, ambiguous);
     }
 
     /// Reads and tallies a text that `cells` cells hold.

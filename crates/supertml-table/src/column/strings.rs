@@ -1,6 +1,7 @@
 //! A column of strings, each distinct one stored once.
 
 use std::hash::BuildHasher;
+use std::ops::Range;
 
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
@@ -9,18 +10,64 @@ use rayon::prelude::*;
 use crate::cell::missing::{MissingTokens, is_always_missing, is_na};
 use crate::cell::spelling::tidy;
 use crate::error::Checked;
-use crate::frame::Values;
+use crate::frame::{Values, pick};
 use crate::source::block::Block;
+
+/// A string's first bytes and its length, which tell most strings apart without a loop over their bytes.
+#[derive(Clone, Copy)]
+struct Key([u64; 4]);
+
+impl Key {
+    /// The last byte holds the length, so a string shorter than this is in its key whole.
+    const BYTES: usize = 32;
+    /// From its place `BYTES - n` on, this keeps `n` bytes.
+    const MASKS: [[u8; Key::BYTES]; 2] = [[u8::MAX; Key::BYTES], [0; Key::BYTES]];
+
+    #[inline(always)]
+    fn new(text: &[u8], cell: Range<usize>) -> Key {
+        let mut padded = [0; Key::BYTES];
+        let bytes = text[cell.start..].first_chunk().unwrap_or_else(|| {
+            padded[..cell.len()].copy_from_slice(&text[cell.clone()]);
+            &padded
+        });
+        let masks = &Key::MASKS.as_flattened()[Key::BYTES - cell.len().min(Key::BYTES - 1)..][..Key::BYTES];
+        let word = |bytes: &[u8], at: usize| u64::from_le_bytes(bytes.as_chunks().0[at]);
+        let masked = |at: usize| word(bytes, at) & word(masks, at);
+        Key([masked(0), masked(1), masked(2), masked(3) | (cell.len().min(Key::BYTES) as u64) << 56])
+    }
+
+    #[inline(always)]
+    fn equals(self, Key(other): Key) -> bool {
+        (self.0[0] ^ other[0]) | (self.0[1] ^ other[1]) | (self.0[2] ^ other[2]) | (self.0[3] ^ other[3]) == 0
+    }
+
+    #[inline(always)]
+    fn mix(self) -> usize {
+        let Key([a, b, c, d]) = self;
+        let folded = a.wrapping_mul(SPREAD) ^ b.rotate_left(21) ^ c.rotate_left(42) ^ d;
+        ((folded ^ folded >> 32).wrapping_mul(SPREAD) >> 40) as usize
+    }
+}
+
+const SPREAD: u64 = 0x9e37_79b9_7f4a_7c15;
+/// The strings that come first are looked up by key. Any further ones are probably rare.
+const KEYED_STRINGS: usize = 1 << 15;
+const SLOTS_PER_KEY: usize = 8;
 
 pub struct Strings {
     /// For each row, the number of its string, in order of first appearance.
     pub codes: Vec<u32>,
+    /// How many rows hold each string.
+    pub counts: Vec<u32>,
     text: String,
     /// String `n` runs from `bounds[n]` to `bounds[n + 1]`.
     bounds: Vec<usize>,
     /// Each string's number and its hash, kept so that growing the table touches no text.
     table: HashTable<(u32, u32)>,
     hasher: RandomState,
+    keys: Vec<Key>,
+    /// A cache in front of `table`: for each mix of a key, the number of a string that may have that key.
+    recent: Vec<u16>,
     /// Reading stops once there are more distinct strings than this.
     limit: usize,
 }
@@ -33,25 +80,19 @@ impl Default for Strings {
 
 impl Strings {
     pub fn with_limit(limit: usize) -> Strings {
-        Strings {
-            codes: Vec::new(),
-            text: String::new(),
-            bounds: vec![0],
-            table: HashTable::new(),
-            hasher: RandomState::default(),
-            limit,
-        }
+        let (codes, counts, text, table, hasher, keys, recent) = Default::default();
+        Strings { codes, counts, text, bounds: vec![0], table, hasher, keys, recent, limit }
     }
 
     pub fn distinct(&self) -> usize {
-        self.bounds.len() - 1
+        self.counts.len()
     }
 
     pub fn is_over_limit(&self) -> bool {
         self.distinct() > self.limit
     }
 
-    pub fn get(&self, code: usize) -> &str {
+    fn get(&self, code: usize) -> &str {
         &self.text[self.bounds[code]..self.bounds[code + 1]]
     }
 
@@ -60,11 +101,15 @@ impl Strings {
         (0..self.distinct()).map(|code| self.get(code).trim())
     }
 
-    /// How many rows hold each string.
-    pub fn counts(&self) -> Vec<usize> {
-        let mut counts = vec![0; self.distinct()];
-        self.codes.iter().for_each(|&code| counts[code as usize] += 1);
-        counts
+    /// The same, each with the number of rows that hold it.
+    pub fn counted(&self) -> impl Iterator<Item = (&str, usize)> {
+        self.iter().zip(self.counts.iter().map(|&rows| rows as usize))
+    }
+
+    pub fn keep_rows(&mut self, rows: &[u32]) {
+        self.codes = pick(&self.codes, rows);
+        self.counts.fill(0);
+        self.codes.iter().for_each(|&code| self.counts[code as usize] += 1);
     }
 
     /// Each row's code, translated by `translation`.
@@ -87,32 +132,53 @@ impl Strings {
     }
 
     pub fn extend(&mut self, block: &Block, column: usize) -> Checked<()> {
-        if !self.is_over_limit() {
-            self.codes.reserve(block.rows());
-            for text in block.cells(column)?.texts() {
-                let code = self.intern(text);
-                self.codes.push(code);
-            }
+        if self.is_over_limit() {
+            return Ok(());
         }
+        let slots =
+            ((self.keys.len() + 1) * SLOTS_PER_KEY).next_power_of_two().max(block.rows().min(1024).next_power_of_two());
+        if self.recent.len() < slots {
+            self.recent = vec![0; slots];
+        }
+        let cells = block.cells(column)?;
+        let text = cells.all_text();
+        let mut codes = std::mem::take(&mut self.codes);
+        codes.extend(cells.spans().map(|span| self.count(text, span.range())));
+        self.codes = codes;
         Ok(())
     }
 
-    #[inline]
-    fn intern(&mut self, text: &str) -> u32 {
-        let hash = self.hasher.hash_one(text.as_bytes()) as u32;
-        // The table takes its buckets from the low bits and its tags from the high ones.
-        let spread = |hash: u32| u64::from(hash).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-        let is_same = |&(code, other): &(u32, u32)| {
-            other == hash
-                && &self.text.as_bytes()[self.bounds[code as usize]..self.bounds[code as usize + 1]] == text.as_bytes()
-        };
-        if let Some(&(code, _)) = self.table.find(spread(hash), is_same) {
-            return code;
+    /// Counts a cell, and returns its string's number.
+    #[inline(always)]
+    fn count(&mut self, text: &str, cell: Range<usize>) -> u32 {
+        let key = Key::new(text.as_bytes(), cell.clone());
+        let slot = key.mix() & (self.recent.len() - 1);
+        let mut code = usize::from(self.recent[slot]);
+        if cell.len() >= Key::BYTES || !self.keys.get(code).is_some_and(|&known| known.equals(key)) {
+            code = self.intern(&text[cell], key);
+            if code < KEYED_STRINGS {
+                self.recent[slot] = code as u16;
+            }
         }
-        let code = self.distinct() as u32;
+        self.counts[code] += 1;
+        code as u32
+    }
+
+    #[inline(never)]
+    fn intern(&mut self, text: &str, key: Key) -> usize {
+        let hash = self.hasher.hash_one(text) as u32;
+        // The table takes its buckets from the low bits and its tags from the high ones.
+        let spread = |hash: u32| u64::from(hash).wrapping_mul(SPREAD);
+        let is_same = |&(code, other): &(u32, u32)| other == hash && self.get(code as usize) == text;
+        if let Some(&(code, _)) = self.table.find(spread(hash), is_same) {
+            return code as usize;
+        }
+        let code = self.distinct();
         self.text.push_str(text);
         self.bounds.push(self.text.len());
-        self.table.insert_unique(spread(hash), (code, hash), |&(_, hash)| spread(hash));
+        self.counts.push(0);
+        self.keys.extend((code < KEYED_STRINGS).then_some(key));
+        self.table.insert_unique(spread(hash), (code as u32, hash), |&(_, hash)| spread(hash));
         code
     }
 }

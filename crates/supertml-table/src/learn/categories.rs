@@ -18,8 +18,7 @@ pub struct Spelling<'a> {
 
 /// The strings that rows hold and that do not mean "missing". `NA` stays among codes like itself, or if `na_is_a_word`.
 pub fn spellings<'a>(strings: &'a Strings, missing: &MissingTokens, na_is_a_word: bool) -> Vec<Spelling<'a>> {
-    let all =
-        strings.iter().zip(strings.counts()).enumerate().map(|(code, (text, rows))| Spelling { code, text, rows });
+    let all = strings.counted().enumerate().map(|(code, (text, rows))| Spelling { code, text, rows });
     let mut filled: Vec<Spelling> = all
         .filter(|spelling| spelling.rows > 0 && !is_always_missing(spelling.text) && !missing.has(spelling.text))
         .collect();

@@ -53,16 +53,24 @@ fn lacks_variety(summary: &ColumnSummary) -> Option<&'static str> {
 
 pub fn summarise_numbers(name: &str, kind: ColumnKind, values: &[f64]) -> ColumnSummary {
     let mut summary = ColumnSummary::new(name, kind);
-    summary.missing = values.iter().filter(|value| value.is_nan()).count();
     let mut seen = HashSet::default();
-    for &value in values.iter().filter(|value| !value.is_nan()) {
-        if seen.insert(value.to_bits()) && seen.len() <= EXAMPLES {
+    // Most values of a column with few were seen lately, which is quicker to check than the set.
+    let mut recent = vec![f64::NAN; values.len().next_power_of_two().min(1 << 14)];
+    let mut rest = values.iter();
+    for &value in &mut rest {
+        let bits = value.to_bits();
+        let slot = ((bits ^ bits >> 32).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 50) as usize & (recent.len() - 1);
+        if std::mem::replace(&mut recent[slot], value) == value {
+            continue;
+        } else if value.is_nan() {
+            summary.missing += 1;
+        } else if seen.insert(bits) && seen.len() <= EXAMPLES {
             summary.examples.push(if kind == ColumnKind::Date { date::to_text(value) } else { number::to_text(value) });
-        }
-        if seen.len() == COUNTED_NUMBERS {
+        } else if seen.len() == COUNTED_NUMBERS {
             break;
         }
     }
+    summary.missing += rest.filter(|value| value.is_nan()).count();
     ColumnSummary { distinct: seen.len(), distinct_is_lower_bound: seen.len() == COUNTED_NUMBERS, ..summary }
 }
 
@@ -84,13 +92,18 @@ pub fn from_scalars(values: Vec<f64>, mut notation: Notation, context: &Context,
     if notation.dates {
         return Outcome::of(summary, date_features(&values, &notation, context.name));
     }
+    let may_be_identifier = may_be_identifier
+        && (summary.distinct_is_lower_bound || summary.distinct * 2 > values.len() || context.is_index());
     if let Some(reason) = may_be_identifier.then(|| identifiers::of_numbers(&values, context)).flatten() {
         return Outcome::identifier(summary, reason);
     }
     notation.zero_or_one =
         summary.distinct <= 2 && summary.examples.iter().all(|example| example == "0" || example == "1");
     let feature = Feature { notation: Some(notation), ..Feature::new(context.name, FeatureKind::Number) };
-    Outcome::of(summary, vec![(feature, Values::Numbers(values))])
+    let notice = identifiers::may_be_dates(&values, context).then(|| {
+        format!("Column {0} is read as numbers, but may hold dates; if so, pass --type {0}=date.", quote(context.name))
+    });
+    Outcome { summary, features: vec![(feature, Values::Numbers(values))], notice }
 }
 
 fn date_features(days: &[f64], notation: &Notation, column: &str) -> Vec<(Feature, Values)> {

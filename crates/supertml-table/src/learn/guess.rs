@@ -26,14 +26,20 @@ impl Guesser<'_> {
         Ok(None)
     }
 
+    /// Whether the sample has many words in a column, and no number.
+    pub fn holds_only_words(&self, sample: &Block, column: usize) -> Checked<bool> {
+        let mut trial = Scalars::new(Notation::default(), self.options, false);
+        trial.extend(sample, column, self.missing)?;
+        Ok(trial.tally.parsed == 0 && trial.tally.bad >= 100)
+    }
+
     /// An empty column of numbers or dates if the strings are such after all, or else a remark if they nearly are.
     pub fn review(&self, strings: &Strings, name: &str) -> (Option<Scalars>, Option<String>) {
-        let counts = strings.counts();
         let with_unit =
             shared_unit(strings).map(|unit| Notation { unit: Some(unit.to_owned()), ..Notation::default() });
         let mut remark = None;
         for notation in [Notation::default(), Notation::dates()].into_iter().chain(with_unit) {
-            let trial = self.try_as(notation, strings, &counts);
+            let trial = self.try_as(notation, strings);
             if trial.tally.fits() {
                 return (Some(reset(trial)), None);
             }
@@ -42,9 +48,9 @@ impl Guesser<'_> {
         (None, remark)
     }
 
-    fn try_as(&self, notation: Notation, strings: &Strings, counts: &[usize]) -> Scalars {
+    fn try_as(&self, notation: Notation, strings: &Strings) -> Scalars {
         let mut trial = Scalars::new(notation, self.options, false);
-        for (text, &cells) in strings.iter().zip(counts) {
+        for (text, cells) in strings.counted() {
             trial.read(text, false, cells, Place::default, self.missing);
             // With no cell parsed and one in twenty bad, neither the type nor a remark is likely.
             if trial.tally.bad * if trial.tally.parsed == 0 { 19 } else { 2 } > strings.codes.len().max(1_000) {

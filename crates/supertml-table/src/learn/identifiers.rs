@@ -29,7 +29,7 @@ impl Context<'_> {
         word_slices(&spaced).map(str::to_lowercase).collect()
     }
 
-    fn is_index(&self) -> bool {
+    pub fn is_index(&self) -> bool {
         self.hint == Hint::Unnamed && (self.is_first || self.name.starts_with("__") || self.name.starts_with("Unnamed"))
     }
 
@@ -77,15 +77,16 @@ pub fn of_numbers(values: &[f64], context: &Context) -> Option<&'static str> {
         "rank",
         "size",
     ];
-    if !values.iter().all(|&value| value >= 0.0 && (value as u64) as f64 == value) {
+    if !values.iter().all(|&value| value >= 0.0 && (value as i64) as f64 == value) {
         return None;
     }
     if context.is_index() {
         return Some("it is an unnamed index");
     }
     let rows = values.len();
-    let (least, most) =
-        values.iter().fold((f64::INFINITY, 0.0_f64), |(least, most), &value| (least.min(value), most.max(value)));
+    let (least, most) = values.iter().fold((f64::INFINITY, 0.0_f64), |(least, most), &value| {
+        (if value < least { value } else { least }, if value > most { value } else { most })
+    });
     let span = most - least + 1.0;
     if span < 0.95 * rows as f64 {
         return None;
@@ -103,6 +104,15 @@ pub fn of_numbers(values: &[f64], context: &Context) -> Option<&'static str> {
     let is_packed = rows >= 10 * ENOUGH_ROWS && span <= 1.5 * rows as f64;
     ((counts_up || is_packed) && !context.has_word(&MEASURES) && distinct() == rows)
         .then_some("it only numbers the rows")
+}
+
+/// Whether a column is named as a date and its numbers could be spreadsheet days, `YYYYMMDD` or Unix time.
+pub fn may_be_dates(values: &[f64], context: &Context) -> bool {
+    let name = context.name.to_lowercase();
+    let is_named = ["date", "datum", "day", "time"].iter().any(|part| name.contains(part))
+        || context.has_word(&["at", "on", "ts", "when"]);
+    let ranges = [25_569.0..60_000.0, 19e6..21e6, 6e8..2.2e9, 6e11..2.2e12];
+    is_named && ranges.iter().any(|range| values.iter().all(|value| value.is_nan() || range.contains(value)))
 }
 
 /// Why a column of strings that are not free text is an identifier, if it is.

@@ -144,7 +144,7 @@ impl<'a> Learner<'a> {
                 .push(format!("Left out {} with no label.", count(self.positions.len() - rows.len(), "row")));
             self.scan.slots.par_iter_mut().for_each(|slot| match &mut slot.column.cells {
                 Filling::Scalars(scalars) => scalars.values = pick(&scalars.values, &rows),
-                Filling::Strings(strings) => strings.codes = pick(&strings.codes, &rows),
+                Filling::Strings(strings) => strings.keep_rows(&rows),
             });
             (target.values, self.positions) = (target.values.select(&rows), rows);
         }

@@ -148,7 +148,11 @@ fn plan(header: &Header, assignment: &Assignment, sample: &Block, guesser: &Gues
     if let Some(target) = assignment.target {
         // Several spellings may turn out to be one class.
         slots.push(Slot::new(Purpose::Labels, target, Filling::Strings(Strings::with_limit(4 * MAX_CLASSES))));
-        if assignment.task != Some(Task::Classification) {
+        let may_be_numbers = match assignment.task {
+            Some(task) => task == Task::Regression,
+            None => !guesser.holds_only_words(sample, target)?,
+        };
+        if may_be_numbers {
             slots.push(Slot::new(Purpose::TargetNumbers, target, known(Notation::default())));
         }
     }

@@ -72,7 +72,7 @@ pub struct LabelLog {
 impl LabelLog {
     pub fn classes(&mut self, strings: Strings, classes: &Vocabulary, missing: &MissingTokens) -> Checked<Targets> {
         let mut translation = Vec::with_capacity(strings.distinct());
-        for (text, rows) in strings.iter().zip(strings.counts()) {
+        for (text, rows) in strings.counted() {
             translation.push(match classes.find(text) {
                 _ if missing.has(text) || is_always_missing(text) => MISSING,
                 None if is_na(text) => MISSING,

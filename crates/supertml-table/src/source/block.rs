@@ -21,6 +21,7 @@ impl Span {
         Span { start: start as u32, end: end as u32 }
     }
 
+    #[inline]
     pub fn is_empty(&self) -> bool {
         self.start == self.end
     }
@@ -164,19 +165,19 @@ pub struct Cells<'a> {
 }
 
 impl Cells<'_> {
-    fn spans(&self) -> impl Iterator<Item = Span> {
-        let column = self.column;
-        self.grid.spans.chunks_exact(self.grid.width).map(move |row| row[column])
+    #[inline]
+    pub fn spans(&self) -> impl Iterator<Item = Span> {
+        let (spans, width, column) = (self.grid.spans.as_slice(), self.grid.width, self.column);
+        (0..self.grid.rows()).map(move |row| spans[row * width + column])
+    }
+
+    /// The text that `spans` point into.
+    pub fn all_text(&self) -> &str {
+        &self.grid.text
     }
 
     pub fn texts(&self) -> impl Iterator<Item = &str> {
-        let text = self.grid.text.as_str();
-        self.spans().map(move |span| &text[span.range()])
-    }
-
-    pub fn bytes(&self) -> impl Iterator<Item = &[u8]> {
-        let bytes = self.grid.text.as_bytes();
-        self.spans().map(move |span| &bytes[span.range()])
+        self.spans().map(|span| &self.all_text()[span.range()])
     }
 
     pub fn text(&self, row: usize) -> &str {

@@ -7,7 +7,7 @@ use super::layout::{Layout, Memory, Record, SAMPLE_ROWS, usual_length};
 use super::reader::{Chunk, Reader};
 use super::records::{Records, last_record_end};
 use super::stream::{Piece, TextStream};
-use super::totals;
+use super::{regular, totals};
 use crate::cell::number::is_number;
 use crate::error::{Checked, count, fail};
 use crate::options::ReadOptions;
@@ -81,6 +81,9 @@ fn sniff(head: &str) -> (u8, Vec<Record>) {
     let best =
         candidates.map(|separator| (separator, sample(head, separator))).max_by_key(|(_, sample)| agreeing(sample));
     if let Some((separator, sample)) = best {
+        if sample.is_empty() {
+            return (separator, sample);
+        }
         let is_split = |record: &Record| record.cells.len() > 1;
         let has_name_above_numbers = || {
             !is_split(&sample[0])
@@ -118,6 +121,11 @@ impl Shape {
     fn parse(&self, piece: Piece, is_first: bool) -> Checked<Grid> {
         let (first_line, is_last) = (piece.line, piece.is_last);
         let mut text = piece.into_text()?;
+        let regular = (!is_last).then(|| regular::split(text.as_bytes(), self.separator, self.width)).flatten();
+        if let Some(spans) = regular.filter(|spans| self.are_all_data(&text, spans)) {
+            let lines = (0..spans.len() / self.width).map(|row| first_line.saturating_add(row as u32)).collect();
+            return Ok(Grid { text, spans, lines, ..Grid::new(self.width) });
+        }
         let mut grid = Grid::new(self.width);
         grid.spans.reserve(text.len() / 6);
         let mut records = Records::new(&text, self.separator, first_line);
@@ -161,7 +169,18 @@ impl Shape {
         Ok(grid)
     }
 
+    fn are_all_data(&self, text: &str, spans: &[Span]) -> bool {
+        let records = Records::new(text, self.separator, 0);
+        spans.chunks_exact(self.width).all(|row| !row.iter().all(Span::is_empty) && !self.repeats_header(&records, row))
+    }
+
+    #[inline]
     fn repeats_header(&self, records: &Records, row: &[Span]) -> bool {
+        // The lengths of two cells clear nearly every row. The first may have the byte-order mark of a joined file.
+        let differs = |(name, span): (&String, &Span)| name.len() != span.range().len();
+        if self.header_cells.iter().zip(row).skip(1).take(2).fold(false, |any, pair| any | differs(pair)) {
+            return false;
+        }
         let same = |(name, &span): (&String, &Span)| records.cell(span).trim_start_matches('\u{feff}') == name;
         self.header_cells.len() > 1
             && row.len() >= self.header_cells.len()

@@ -8,6 +8,7 @@ mod json;
 pub(crate) mod layout;
 pub(crate) mod reader;
 mod records;
+mod regular;
 mod stream;
 mod totals;
 mod workbook;

@@ -156,7 +156,7 @@ fn ends_cell(byte: u8, separator: u8) -> bool {
 }
 
 #[inline]
-fn is_padding(byte: u8, separator: u8) -> bool {
+pub fn is_padding(byte: u8, separator: u8) -> bool {
     byte == b' ' || byte == b'\t' && separator != b'\t'
 }
 
