@@ -93,7 +93,7 @@ pub fn parse_iso(text: &[u8]) -> Option<f64> {
     let seconds = match text {
         [_, _, _, _, b'-', _, _, b'-', _, _, time @ ..] => match time {
             [] => 0,
-            [b' ' | b'T', _, _, b':', _, _, b':', _, _, zone @ ..] if matches!(zone, [] | [b'Z']) => {
+            [b' ' | b'T', _, _, b':', _, _, b':', _, _] | [b' ' | b'T', _, _, b':', _, _, b':', _, _, b'Z'] => {
                 let (hour, minute, second) = (two(11)?, two(14)?, two(17)?);
                 (hour < 24 && minute < 60 && second < 60).then_some(hour * 3600 + minute * 60 + second)?
             }

@@ -1,6 +1,8 @@
 //! Reads the plain decimals that fill most large files, eight digits at a time and with few branches.
 //! It agrees with `number::parse`, and leaves to it whatever it does not know.
 
+use std::ops::Range;
+
 const ONES: u64 = u64::from_le_bytes([1; 8]);
 /// The longest cell, without its sign.
 const LONGEST: usize = 24;
@@ -16,45 +18,112 @@ const fn powers<const N: usize>(base: u64) -> [u64; N] {
     powers
 }
 
-pub struct Decimal {
-    pub value: f64,
-    pub has_mark: bool,
-    /// Its mark could also separate thousands, as in `1.234`.
-    pub is_ambiguous: bool,
+/// What `parse_all` found.
+#[derive(Default)]
+pub struct Counts {
+    pub parsed: usize,
+    pub with_mark: usize,
+    /// Those whose mark could also separate thousands, as in `1.234`.
+    pub ambiguous: usize,
 }
 
-/// Reads `text[start..end]` if it is digits with an optional minus and one `mark`, and no code like `007`.
-/// The bytes around the cell are loaded with it and masked off.
+struct Decimal {
+    size: f64,
+    is_negative: bool,
+    has_mark: bool,
+    is_ambiguous: bool,
+}
+
+/// Appends the value of each cell that is digits with an optional minus and one `mark`, and no code like `007`.
+/// Any other cell gets NaN. The bytes around a cell are loaded with it and masked off.
+#[inline(never)]
+pub fn parse_all(
+    text: &[u8],
+    mut cells: impl Iterator<Item = Range<usize>>,
+    mark: u8,
+    values: &mut Vec<f64>,
+) -> Counts {
+    const GROUP: usize = 64;
+    let mut counts = Counts::default();
+    let (mut group, mut parsed) = ([(0, 0, 0); GROUP], [0.0; GROUP]);
+    loop {
+        // The cells of a column are far apart. A loop that only fetches them lets their cache misses overlap.
+        let mut size = 0;
+        for (slot, cell) in group.iter_mut().zip(&mut cells) {
+            let head = text.get(cell.start..).and_then(<[u8]>::first_chunk).map_or(u64::MAX, digit_values);
+            (*slot, size) = ((head, cell.start, cell.end), size + 1);
+        }
+        for (value, &(head, start, end)) in parsed.iter_mut().zip(&group[..size]) {
+            let decimal = if end - start <= 8 { short(head, end - start, mark) } else { long(text, start, end, mark) };
+            *value = f64::NAN;
+            if let Some(decimal) = decimal {
+                counts.parsed += 1;
+                counts.with_mark += usize::from(decimal.has_mark);
+                counts.ambiguous += usize::from(decimal.is_ambiguous);
+                // Adding zero turns -0 into 0.
+                *value = f64::from_bits(decimal.size.to_bits() | u64::from(decimal.is_negative) << 63) + 0.0;
+            }
+        }
+        values.extend_from_slice(&parsed[..size]);
+        if size < GROUP {
+            return counts;
+        }
+    }
+}
+
 #[inline(always)]
-pub fn parse(text: &[u8], start: usize, end: usize, mark: u8) -> Option<Decimal> {
-    let is_negative = *text.get(start)? == b'-';
+fn short(head: u64, length: usize, mark: u8) -> Option<Decimal> {
+    let is_negative = head as u8 == b'-' ^ b'0';
+    let length = length.checked_sub(usize::from(is_negative)).filter(|&length| length > 0)?;
+    let head = head >> (8 * u32::from(is_negative));
+    let starts_with_zero = head as u8 == 0;
+    // The cell moves to the highest bytes, as if it had zeros in front.
+    let cell = head << (64 - 8 * length);
+    let marks = non_digits(cell);
+    if marks == 0 {
+        let size = combine(cell)? as i64 as f64;
+        return (!(starts_with_zero & (length > 2))).then_some(Decimal {
+            size,
+            is_negative,
+            has_mark: false,
+            is_ambiguous: false,
+        });
+    }
+    let at = marks.trailing_zeros() & 56;
+    let decimals = 7 - at as usize / 8;
+    let digits = (cell & (u64::MAX << 8 << at)) | (cell & !(u64::MAX << at)) << 8;
+    let size = combine(digits)? as i64 as f64 / POWERS_OF_TEN[decimals] as i64 as f64;
+    let is_ambiguous = (decimals == 3) & (length.wrapping_sub(5) < 3) & !starts_with_zero;
+    (((cell >> at) as u8 == mark ^ b'0') & (length > 1)).then_some(Decimal {
+        size,
+        is_negative,
+        has_mark: true,
+        is_ambiguous,
+    })
+}
+
+/// A cell of over eight bytes has too many digits to be ambiguous.
+#[inline(always)]
+fn long(text: &[u8], start: usize, end: usize, mark: u8) -> Option<Decimal> {
+    let is_negative = text[start] == b'-';
     let start = start + usize::from(is_negative);
-    let length = end.checked_sub(start).filter(|length| (1..=LONGEST).contains(length))?;
-    let head = digit_values(text.get(start..)?.first_chunk()?);
-    let starts_with_zero = head & 0xff == 0;
-    let leading = (non_digits(head).trailing_zeros() as usize / 8).min(length);
-    let (size, decimals) = if leading == length || text[start + leading] != mark {
-        // Nine to sixteen digits are whole too.
-        let whole = (length <= 16 && !(starts_with_zero & (length > 2))).then(|| last_digits(text, end, length))??;
-        (whole as i64 as f64, None)
-    } else if length <= 8 {
-        let before = (1_u64 << (8 * leading)) - 1;
-        let digits = ((head & before) | (head >> 8 & !before)).checked_shl(72 - 8 * length as u32)?;
-        let decimals = length - leading - 1;
-        (combine(digits)? as i64 as f64 / POWERS_OF_TEN[decimals] as i64 as f64, Some(decimals))
-    } else {
+    let length = Some(end - start).filter(|&length| length <= LONGEST)?;
+    let head = digit_values(text[start..].first_chunk()?);
+    let leading = non_digits(head).trailing_zeros() as usize / 8;
+    let has_mark = leading < length && text[start + leading] == mark;
+    let size = if has_mark {
         let decimals = length - leading - 1;
         let whole = combine(head.unbounded_shl(64 - 8 * leading as u32))?;
         let scale = POWERS_OF_TEN.get(decimals).copied().unwrap_or(u64::MAX);
         let mantissa = whole.checked_mul(scale)?.checked_add(last_digits(text, end, decimals)?)?;
-        (divide(mantissa, decimals), Some(decimals))
+        // Up to 15 digits, both terms are exact as floats, and so their quotient is correctly rounded.
+        if length <= 16 { mantissa as i64 as f64 / scale as i64 as f64 } else { divide(mantissa, decimals) }
+    } else if length <= 18 && head as u8 != 0 {
+        last_digits(text, end, length)? as i64 as f64
+    } else {
+        return None;
     };
-    Some(Decimal {
-        // Adding zero turns -0 into 0.
-        value: f64::from_bits(size.to_bits() | u64::from(is_negative) << 63) + 0.0,
-        has_mark: decimals.is_some(),
-        is_ambiguous: (decimals == Some(3)) & (leading.wrapping_sub(1) < 3) & !starts_with_zero,
-    })
+    Some(Decimal { size, is_negative, has_mark, is_ambiguous: false })
 }
 
 /// Eight bytes, the first in the lowest place, with each digit turned into its value.
@@ -80,14 +149,19 @@ fn combine(values: u64) -> Option<u64> {
 /// The number that the `count` bytes before `end` spell.
 #[inline(always)]
 fn last_digits(text: &[u8], end: usize, count: usize) -> Option<u64> {
-    let eight = |behind: usize| {
-        let values = digit_values(text.get(..end.checked_sub(behind)?)?.last_chunk()?);
-        combine(values & !u64::MAX.unbounded_shr(8 * count.saturating_sub(behind) as u32))
-    };
+    let words: &[[u8; 8]] = text[..end].last_chunk::<LONGEST>()?.as_chunks().0;
+    let low = eight_digits(&words[2], count)?;
     if count <= 8 {
-        return eight(0);
+        return Some(low);
     }
-    eight(16)?.checked_mul(POWERS_OF_TEN[16])?.checked_add(eight(8)? * POWERS_OF_TEN[8] + eight(0)?)
+    let (high, middle) = (eight_digits(&words[0], count.saturating_sub(16))?, eight_digits(&words[1], count - 8)?);
+    high.checked_mul(POWERS_OF_TEN[16])?.checked_add(middle * POWERS_OF_TEN[8] + low)
+}
+
+/// The number that the last `count` of eight bytes spell.
+#[inline(always)]
+fn eight_digits(bytes: &[u8; 8], count: usize) -> Option<u64> {
+    combine(digit_values(bytes) & !u64::MAX.unbounded_shr(8 * count as u32))
 }
 
 /// `mantissa / 10^decimals`, correctly rounded.
@@ -120,12 +194,17 @@ mod tests {
             for (byte, reach) in [(mark, 12), (b'-', 2), (random.u8(..128), 100)] {
                 text.get_mut(start + random.usize(..reach)).into_iter().for_each(|slot| *slot = byte);
             }
-            let Some(quick) = super::parse(&text, start, start + length, mark) else { continue };
+            let mut quick = Vec::new();
+            let counts = super::parse_all(&text, std::iter::once(start..start + length), mark, &mut quick);
+            if counts.parsed == 0 {
+                assert!(quick[0].is_nan());
+                continue;
+            }
             let cell = str::from_utf8(&text[start..start + length]).unwrap();
             let (value, clue) = number::parse(cell, convention).unwrap_or_else(|| panic!("{cell:?} is no number"));
-            assert_eq!(quick.value.to_bits(), value.to_bits(), "{cell}");
-            assert_eq!(quick.is_ambiguous, matches!(clue, Clue::Ambiguous | Clue::LikelyPoint), "{cell}");
-            assert!(quick.has_mark == (clue != Clue::None), "{cell}");
+            assert_eq!(quick[0].to_bits(), value.to_bits(), "{cell}");
+            assert_eq!(counts.ambiguous == 1, matches!(clue, Clue::Ambiguous | Clue::LikelyPoint), "{cell}");
+            assert_eq!(counts.with_mark == 1, clue != Clue::None, "{cell}");
             accepted += 1;
         }
         assert!(accepted > 100_000);

@@ -8,7 +8,7 @@ use crate::cell::spelling::{fold, truth};
 use crate::cell::{Clue, Reading, date, number, quick};
 use crate::error::{Checked, Place, Spot};
 use crate::options::{DateOrder, Decimal, ReadOptions};
-use crate::source::block::{Block, Cells};
+use crate::source::block::{Block, Cells, Span};
 
 /// How a column's numbers or dates are written.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -151,29 +151,32 @@ impl Scalars {
         Ok(())
     }
 
-    /// The hot loop of reading a CSV file. It tallies as `read` does, without branching on what it finds.
+    /// Reads the plain numbers all at once, and then any other cells one by one.
     fn extend_from_text(&mut self, values: &mut Vec<f64>, cells: &Cells, block: &Block, missing: &MissingTokens) {
-        let (text, is_point) = (cells.all_text().as_bytes(), self.assumed == DecimalPoint);
-        // `read` notes where the first ambiguous comma is.
-        let may_be_ambiguous = is_point || self.tally.first_ambiguous.is_some();
-        let (mut parsed, mut marked, mut ambiguous) = (0, 0, 0);
-        values.reserve(block.rows());
-        for (row, span) in cells.spans().enumerate() {
-            values.push(
-                match quick::parse(text, span.start as usize, span.end as usize, if is_point { b'.' } else { b',' }) {
-                    Some(number) if (may_be_ambiguous || !number.is_ambiguous) && !missing.has_number(number.value) => {
-                        parsed += 1;
-                        marked += usize::from(number.has_mark);
-                        ambiguous += usize::from(number.is_ambiguous);
-                        number.value
-                    }
-                    _ => self.read(cells.text(row), false, 1, || block.place(row), missing),
-                },
-            );
+        let (start, is_point) = (values.len(), self.assumed == DecimalPoint);
+        let ranges = cells.spans().map(Span::range);
+        let mut counts =
+            quick::parse_all(cells.all_text().as_bytes(), ranges, if is_point { b'.' } else { b',' }, values);
+        let values = &mut values[start..];
+        // Only `read` notes where the first ambiguous comma is.
+        if counts.ambiguous > 0 && !is_point && self.tally.first_ambiguous.is_none() {
+            values.fill(f64::NAN);
+            counts = quick::Counts::default();
         }
-        self.tally.count(Clue::None, parsed - marked);
-        self.tally.count(Clue::Proves(self.assumed), marked - ambiguous);
-        self.tally.count(if is_point { Clue::LikelyPoint } else { Clue::Ambiguous }, ambiguous);
+        self.tally.count(Clue::None, counts.parsed - counts.with_mark);
+        self.tally.count(Clue::Proves(self.assumed), counts.with_mark - counts.ambiguous);
+        self.tally.count(if is_point { Clue::LikelyPoint } else { Clue::Ambiguous }, counts.ambiguous);
+        if counts.parsed == values.len() && missing.is_empty() {
+            return;
+        }
+        for (row, value) in values.iter_mut().enumerate() {
+            if value.is_nan() {
+                *value = self.read(cells.text(row), false, 1, || block.place(row), missing);
+            } else if missing.has_number(*value) {
+                *value = f64::NAN;
+                self.tally.parsed -= 1;
+            }
+        }
     }
 
     /// Reads and tallies a text that `cells` cells hold.

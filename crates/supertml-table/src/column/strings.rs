@@ -11,7 +11,7 @@ use crate::cell::missing::{MissingTokens, is_always_missing, is_na};
 use crate::cell::spelling::tidy;
 use crate::error::Checked;
 use crate::frame::{Values, pick};
-use crate::source::block::Block;
+use crate::source::block::{Block, Span};
 
 /// A string's first bytes and its length, which tell most strings apart without a loop over their bytes.
 #[derive(Clone, Copy)]
@@ -92,6 +92,7 @@ impl Strings {
         self.distinct() > self.limit
     }
 
+    #[inline]
     fn get(&self, code: usize) -> &str {
         &self.text[self.bounds[code]..self.bounds[code + 1]]
     }
@@ -143,29 +144,39 @@ impl Strings {
         let cells = block.cells(column)?;
         let text = cells.all_text();
         let mut codes = std::mem::take(&mut self.codes);
-        codes.extend(cells.spans().map(|span| self.count(text, span.range())));
+        let start = codes.len();
+        codes.resize(start + block.rows(), 0);
+        let mut spans = cells.spans();
+        // As with numbers, fetching a group of cells first lets their cache misses overlap.
+        let mut group = [(Key([0; 4]), Span::default()); 16];
+        for codes in codes[start..].chunks_mut(group.len()) {
+            for (slot, span) in group.iter_mut().zip(&mut spans) {
+                *slot = (Key::new(text.as_bytes(), span.range()), span);
+            }
+            for (code, (key, span)) in codes.iter_mut().zip(&group) {
+                *code = self.number(key, text, *span);
+            }
+        }
+        codes[start..].iter().for_each(|&code| self.counts[code as usize] += 1);
         self.codes = codes;
         Ok(())
     }
 
-    /// Counts a cell, and returns its string's number.
     #[inline(always)]
-    fn count(&mut self, text: &str, cell: Range<usize>) -> u32 {
-        let key = Key::new(text.as_bytes(), cell.clone());
+    fn number(&mut self, key: &Key, text: &str, span: Span) -> u32 {
         let slot = key.mix() & (self.recent.len() - 1);
         let mut code = usize::from(self.recent[slot]);
-        if cell.len() >= Key::BYTES || !self.keys.get(code).is_some_and(|&known| known.equals(key)) {
-            code = self.intern(&text[cell], key);
+        if span.range().len() >= Key::BYTES || !self.keys.get(code).is_some_and(|known| known.equals(*key)) {
+            code = self.intern(&text[span.range()], key);
             if code < KEYED_STRINGS {
                 self.recent[slot] = code as u16;
             }
         }
-        self.counts[code] += 1;
         code as u32
     }
 
     #[inline(never)]
-    fn intern(&mut self, text: &str, key: Key) -> usize {
+    fn intern(&mut self, text: &str, key: &Key) -> usize {
         let hash = self.hasher.hash_one(text) as u32;
         // The table takes its buckets from the low bits and its tags from the high ones.
         let spread = |hash: u32| u64::from(hash).wrapping_mul(SPREAD);
@@ -177,7 +188,7 @@ impl Strings {
         self.text.push_str(text);
         self.bounds.push(self.text.len());
         self.counts.push(0);
-        self.keys.extend((code < KEYED_STRINGS).then_some(key));
+        self.keys.extend((code < KEYED_STRINGS).then_some(*key));
         self.table.insert_unique(spread(hash), (code as u32, hash), |&(_, hash)| spread(hash));
         code
     }

@@ -59,10 +59,14 @@ pub fn summarise_numbers(name: &str, kind: ColumnKind, values: &[f64]) -> Column
     let mut rest = values.iter();
     for &value in &mut rest {
         let bits = value.to_bits();
-        let slot = ((bits ^ bits >> 32).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 50) as usize & (recent.len() - 1);
-        if std::mem::replace(&mut recent[slot], value) == value {
+        // Small whole numbers have no low bits, and so get a slot each.
+        let slot =
+            (value as i32 as usize ^ ((bits as u32).wrapping_mul(0x9e37_79b9) >> 18) as usize) & (recent.len() - 1);
+        if recent[slot] == value {
             continue;
-        } else if value.is_nan() {
+        }
+        recent[slot] = value;
+        if value.is_nan() {
             summary.missing += 1;
         } else if seen.insert(bits) && seen.len() <= EXAMPLES {
             summary.examples.push(if kind == ColumnKind::Date { date::to_text(value) } else { number::to_text(value) });

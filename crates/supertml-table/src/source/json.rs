@@ -111,13 +111,24 @@ pub fn open(mut stream: TextStream, keys: Option<Keys>, memory: Option<&Memory>)
     Ok(Reader::new(header, chunks, notice.into_iter().collect()))
 }
 
+/// Whether text opens with a JSON object, alone or in an array.
+pub fn is_json(head: &str) -> bool {
+    let lines = head.lines().skip_while(|line| is_remark(line.trim()));
+    let start: String = lines.flat_map(str::chars).filter(|c| !c.is_whitespace()).take(3).collect();
+    ["{\"", "{}", "[{\""].iter().any(|opening| start.starts_with(opening))
+}
+
+fn is_remark(line: &str) -> bool {
+    line.is_empty() || ["```", "//", "#"].iter().any(|opening| line.starts_with(opening))
+}
+
 type Member<'a> = (Text<'a>, &'a RawValue);
 
 fn for_each_object(text: &str, first_line: u32, mut visit: impl FnMut(u32, &[Member]) -> Checked<()>) -> Checked<()> {
     let line_end = if text.contains('\n') { '\n' } else { '\r' };
     for (offset, object) in text.split(line_end).enumerate() {
         let (line, object) = (first_line.saturating_add(offset as u32), object.trim().trim_start_matches('\u{feff}'));
-        if object.is_empty() || object.starts_with("```") {
+        if is_remark(object) {
             continue;
         }
         let mut visit_text =
@@ -126,7 +137,7 @@ fn for_each_object(text: &str, first_line: u32, mut visit: impl FnMut(u32, &[Mem
             Ok(visited) => visited.map_err(|Fault(problem)| Fault(format!("line {line}: {problem}")))?,
             Err(error) => fail!(
                 "line {line} is not a whole JSON object (see character {}). JSON Lines has one object on each line, with no array around them",
-                error.column()
+                error.column().max(1)
             ),
         }
     }

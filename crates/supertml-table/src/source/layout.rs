@@ -234,13 +234,13 @@ fn is_data(row: &Record, below: &[Record]) -> bool {
         let recurring = recurs.iter().filter(|&&recurs| recurs).count();
         return recurring * 2 > recurs.len() && recurring + cells.len() > 1;
     }
-    // Years, wavelengths and pandas' 0, 1, 2 are names that rise.
+    // Years, wavelengths and pandas' 0, 1, 2 are names that form a series.
     let values: Vec<f64> =
         cells.iter().filter_map(|cell| number::parse_plain(cell.as_bytes())).map(|(value, _)| value).collect();
     let steps = || values.windows(2).map(|pair| pair[1] - pair[0]);
-    let rises =
-        steps().all(|step| step > 0.0) && (values.len() > 5 || steps().all(|step| step == values[1] - values[0]));
-    !rises && values.len() * 2 > row.filled()
+    let is_monotonic = steps().all(|step| step > 0.0) || values.len() > 2 && steps().all(|step| step < 0.0);
+    let is_series = is_monotonic && (values.len() > 5 || steps().all(|step| step == values[1] - values[0]));
+    !is_series && values.len() * 2 > row.filled()
 }
 
 fn is_named(row: &Record, names: &[String]) -> bool {

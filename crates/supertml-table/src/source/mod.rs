@@ -185,15 +185,7 @@ impl TableFile {
     }
 
     fn text_reader(&self, mut text: TextStream, options: &ReadOptions, memory: Option<&Memory>) -> Checked<Reader<'_>> {
-        let head = text.head()?.trim_start();
-        let start: String = head
-            .lines()
-            .skip_while(|line| line.starts_with("```"))
-            .flat_map(str::chars)
-            .filter(|c| !c.is_whitespace())
-            .take(3)
-            .collect();
-        if !["{\"", "{}", "[{\""].iter().any(|opening| start.starts_with(opening)) {
+        if !json::is_json(text.head()?) {
             return delimited::open(text, options, memory);
         }
         if memory.is_some() {

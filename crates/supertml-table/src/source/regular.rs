@@ -1,7 +1,7 @@
 //! Cuts up a piece of delimited text in which every line is a row of the right width, 64 bytes at a time.
 //! Most pieces are like that. Any other is left to `records`.
 
-use memchr::{memchr_iter, memchr3};
+use memchr::{memchr, memchr_iter, memchr3};
 
 use super::block::Span;
 use super::records::is_padding;
@@ -41,7 +41,7 @@ pub fn split(bytes: &[u8], separator: u8, width: usize) -> Option<Vec<Span>> {
     }
     let mut spans: Vec<Span> =
         ends[..cells].iter().zip(&ends[1..]).map(|(&start, &next)| Span { start, end: next - 1 }).collect();
-    if memchr3(b'\r', b' ', b'"', bytes).is_some() || separator != b'\t' && bytes.contains(&b'\t') {
+    if memchr3(b'\r', b' ', b'"', bytes).is_some() || separator != b'\t' && memchr(b'\t', bytes).is_some() {
         trim(bytes, separator, width, &mut spans)?;
     }
     Some(spans)

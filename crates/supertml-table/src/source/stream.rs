@@ -90,7 +90,7 @@ impl TextStream {
     fn fill(&mut self, size: usize) -> Checked<()> {
         let wanted = size.saturating_sub(self.pending.len());
         if !self.ended && wanted > 0 {
-            self.pending.reserve(wanted);
+            self.pending.reserve_exact(wanted);
             self.ended = self.input.by_ref().take(wanted as u64).read_to_end(&mut self.pending)? < wanted;
         }
         Ok(())

@@ -73,6 +73,10 @@ impl Sheet {
                 sheet.rows.push(Row { line, cells: Vec::new(), has_totals_formula: false, unsaved: None });
             }
             let span = sheet.store.store(&text)?;
+            // Many cells can share one long string, which the archive holds only once.
+            if u64::from(span.end) > MAX_WORKBOOK_BYTES {
+                return too_large();
+            }
             if let Some(current) = sheet.rows.last_mut() {
                 current.cells.push(Cell { column, span, native });
                 current.has_totals_formula |=
@@ -171,6 +175,10 @@ fn check_archive(file: &File) -> Checked<()> {
         unpacked += io::copy(&mut archive.by_index(at)?.take(MAX_WORKBOOK_BYTES + 1 - unpacked), &mut io::sink())?;
         at += 1;
     }
+    too_large()
+}
+
+fn too_large<T>() -> Checked<T> {
     fail!(
         "it unpacks to more than {} GB, which is the limit for a workbook. Save it as CSV or Parquet",
         MAX_WORKBOOK_BYTES >> 30

@@ -87,6 +87,7 @@ fn dates_in_every_spelling() {
     ];
     let evenings = [
         "2024-01-31T18:00:00Z",
+        "2024-01-31 18:00",
         "2024-01-31 18:00:00.000",
         "1/31/2024 6:00 PM",
         "2024-01-31T23:30:00+05:30",
@@ -128,6 +129,7 @@ fn an_ambiguous_date_needs_evidence_or_a_flag() {
 #[test]
 fn a_declared_date_may_be_a_number() {
     let options = ReadOptions { types: vec![("x".into(), ColumnType::Date)], ..ReadOptions::default() };
+    assert_mentions(&learn(table_of("sale date", ["45322", "45400"])).notices, &["--type \"sale date\"=date"]);
     let table = table_of("x", ["45322", "20240131", "1706659200", "1706659200000", "1971"]);
     assert_eq!(try_learn(table, &options, &target("y")).unwrap().column(0), "19753 19753 19753 19753 365");
 }

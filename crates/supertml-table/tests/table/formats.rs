@@ -60,9 +60,13 @@ fn gzip_is_unpacked() {
 #[test]
 fn json_lines() {
     let text = CLEAN_JSON.replacen(r#""colour": "red", "weight": 1200.5"#, r#""weight": 1200.5, "colour": "red""#, 1);
-    for variant in
-        [text.clone(), text.replace("null", "NaN"), text.replace(r#""weight": null,"#, ""), text.replace('\n', "\r\n")]
-    {
+    for variant in [
+        text.clone(),
+        text.replace("null", "NaN"),
+        text.replace(r#""weight": null,"#, ""),
+        text.replace('\n', "\r\n"),
+        format!("// exported today\n{text}"),
+    ] {
         assert_same_as_clean(gzip(variant.as_bytes()));
     }
     assert_mentions(&learn_error(text.replace("3400,", "3400")), &["line 6", "JSON"]);

@@ -135,6 +135,8 @@ fn a_file_without_a_header() {
     assert_mentions(&learn(CLEAN).read_error(body), &["--no-header"]);
     assert_eq!(learn("0,1,2,y\n5,3,1,a\n4,2,2,b\n").features(), ["0", "1", "2"]);
 
+    assert_eq!(learn("2021,2020,2019,y\n5,3,1,a\n4,2,2,b\n").features(), ["2021", "2020", "2019"]);
+
     let expected = show_features(&learn(CLEAN).rows);
     let no_header = ReadOptions { no_header: true, ..ReadOptions::default() };
     let numbered = try_learn(body, &no_header, &target("5")).unwrap();
