@@ -71,7 +71,8 @@ impl Tally {
         self.first_ambiguous.is_some() || self.likely_points > 0
     }
 
-    /// Whether at least 95% of the filled cells parse. In a short column, a slip such as `12..5` does not count against it.
+    /// Whether at least 95% of the filled cells parse. In a short column, a slip such as `12..5` does not count
+    /// against it.
     pub fn mostly_parses(&self) -> bool {
         self.parsed > 0 && (self.bad * 19 <= self.parsed || self.bad == self.garbled && self.bad * 2 <= self.parsed)
     }

@@ -115,7 +115,8 @@ fn group<'a>(spellings: &'a [Spelling<'a>], key: impl Fn(&Spelling) -> String) -
     groups
 }
 
-/// Whether the values are short codes that use both cases on purpose, as genotypes (`AA`, `Aa`, `aa`) and `a` to `Z` do.
+/// Whether the values are short codes that use both cases on purpose, as genotypes (`AA`, `Aa`, `aa`) and `a` to `Z`
+/// do.
 fn case_matters(groups: &[Group]) -> bool {
     let rows = |members: &[&Spelling]| members.iter().map(|member| member.rows).sum::<usize>();
     let (all, rarer): (usize, usize) =

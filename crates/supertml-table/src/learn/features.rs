@@ -152,7 +152,8 @@ pub fn from_strings(
     }
     if spellings.len() > MAX_CATEGORIES {
         fail!(
-            "column {0} has more than {MAX_CATEGORIES} categories, which is the limit. Pass --drop {0} or --type {0}=text",
+            "column {0} has more than {MAX_CATEGORIES} categories, which is the limit. Pass --drop {0} or --type \
+             {0}=text",
             quote(name)
         );
     }

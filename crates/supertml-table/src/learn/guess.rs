@@ -82,12 +82,14 @@ fn near_miss(trial: &Scalars, name: &str) -> Option<String> {
     let name = quote(name);
     if tally.mostly_parses() {
         return Some(format!(
-            "Column {name} is read as categories, because its numbers have leading zeros; --type {name}=number overrides that."
+            "Column {name} is read as categories, because its numbers have leading zeros; --type {name}=number \
+             overrides that."
         ));
     }
     let example = quote(&tally.first_bad.as_ref().filter(|_| tally.parsed > tally.bad)?.text);
     let percent = 100 * tally.parsed / (tally.parsed + tally.bad);
     Some(format!(
-        "Column {name} is read as categories, because only {percent}% of its cells are {noun}s and {example} is not; if such cells mean that there is no value, pass --missing {example}."
+        "Column {name} is read as categories, because only {percent}% of its cells are {noun}s and {example} is \
+         not; if such cells mean that there is no value, pass --missing {example}."
     ))
 }

@@ -165,7 +165,8 @@ impl<'a> Learner<'a> {
                 };
                 let (noun, value) = (scalars.noun(), quote(&spot.text));
                 fail!(
-                    "{} is not a {noun}, in a column of {noun}s ({} like it). Correct it, or pass --missing {value} if it means that there is no value{retype}",
+                    "{} is not a {noun}, in a column of {noun}s ({} like it). Correct it, or pass --missing {value} \
+                     if it means that there is no value{retype}",
                     spot.in_column(name),
                     count(scalars.tally.bad, "cell")
                 );
@@ -217,7 +218,8 @@ impl<'a> Learner<'a> {
         let name = &self.scan.header.names[slot.column.source];
         let Filling::Scalars(Scalars { values, .. }) = &slot.column.cells else {
             fail!(
-                "the time column {0} holds neither numbers nor dates; --type {0}=date shows the first cell that is no date",
+                "the time column {0} holds neither numbers nor dates; --type {0}=date shows the first cell that is \
+                 no date",
                 quote(name)
             )
         };

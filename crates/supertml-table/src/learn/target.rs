@@ -96,7 +96,8 @@ const HOLDS_WORDS: &str = "holds words";
 fn expect_numbers(name: &str, numbers: &Scalars) -> Checked<()> {
     let Some(spot) = &numbers.tally.first_bad else { return Ok(()) };
     fail!(
-        "{} is not a number, which a regression target must be. Correct it, pass --missing {} if it means that there is no label, or pass --task classification",
+        "{} is not a number, which a regression target must be. Correct it, pass --missing {} if it means that \
+         there is no label, or pass --task classification",
         spot.in_column(name),
         quote(&spot.text)
     )
@@ -124,13 +125,15 @@ fn classification(name: &str, labels: Strings, missing: &MissingTokens) -> Check
     let examples = list(&summary.examples);
     if labels.is_over_limit() || summary.distinct > MAX_CLASSES {
         fail!(
-            "the target {} has more than {MAX_CLASSES} classes, which is the limit. It holds {examples}; is it the right column, or a number for --task regression?",
+            "the target {} has more than {MAX_CLASSES} classes, which is the limit. It holds {examples}; is it the \
+             right column, or a number for --task regression?",
             quote(name)
         );
     }
     if summary.distinct > 2 && summary.distinct == labels.codes.len() - summary.missing {
         fail!(
-            "the target {} has another label in each row ({examples}), so no class can be learnt; is it the right column?",
+            "the target {} has another label in each row ({examples}), so no class can be learnt; is it the right \
+             column?",
             quote(name)
         );
     }

@@ -103,7 +103,11 @@ impl Batches<'_> {
             };
             notices.extend(scalars.convention_notice(name, false));
             if scalars.tally.serials > 0 {
-                notices.push(format!("Column {} has dates written as plain numbers, which were read as spreadsheet days, Unix time or YYYYMMDD by their size.", quote(name)));
+                notices.push(format!(
+                    "Column {} has dates written as plain numbers, which were read as spreadsheet days, Unix time \
+                     or YYYYMMDD by their size.",
+                    quote(name)
+                ));
             }
         }
         notices.extend(
@@ -160,7 +164,8 @@ impl Batches<'_> {
             let (Some(scalars), Some(before)) = (column.scalars(), before) else { continue };
             if let Some(spot) = &scalars.tally.first_bad {
                 fail!(
-                    "{} is not a {}, as the column was in training. Correct it, or pass --missing {} if it means that there is no value",
+                    "{} is not a {}, as the column was in training. Correct it, or pass --missing {} if it means \
+                     that there is no value",
                     spot.in_column(name),
                     scalars.noun(),
                     quote(&spot.text)

@@ -18,7 +18,8 @@ use crate::cell::spelling::fold;
 use crate::error::{Checked, Fault, fail, list};
 use crate::names::{Header, check_width, name_key};
 
-/// The keys of a table's objects, in order of appearance. Keys that differ only in case are one, unless an object has both.
+/// The keys of a table's objects, in order of appearance. Keys that differ only in case are one, unless an object has
+/// both.
 #[derive(Clone, Default)]
 pub struct Keys {
     names: Vec<String>,
@@ -136,7 +137,8 @@ fn for_each_object(text: &str, first_line: u32, mut visit: impl FnMut(u32, &[Mem
         match visit_text(object).or_else(|error| visit_text(&quote_non_finite(object)).map_err(|_| error)) {
             Ok(visited) => visited.map_err(|Fault(problem)| Fault(format!("line {line}: {problem}")))?,
             Err(error) => fail!(
-                "line {line} is not a whole JSON object (see character {}). JSON Lines has one object on each line, with no array around them",
+                "line {line} is not a whole JSON object (see character {}). JSON Lines has one object on each line, \
+                 with no array around them",
                 error.column().max(1)
             ),
         }

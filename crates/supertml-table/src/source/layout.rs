@@ -80,7 +80,8 @@ impl Layout {
             if known.is_none() && is_data(&sample[top], &sample[top + 1..]) {
                 let (line, cells) = (sample[top].line, list(&sample[top].cells));
                 fail!(
-                    "it seems to have no header: line {line} holds {cells}. Pass --no-header and give columns by number, or name them with --names"
+                    "it seems to have no header: line {line} holds {cells}. Pass --no-header and give columns by \
+                     number, or name them with --names"
                 );
             }
             (top, true)
@@ -300,7 +301,8 @@ fn names_by_position(
     match [names(&|_| true), names(&|name| Some(name) != memory.target)].into_iter().find(fits) {
         Some(names) => Ok(names),
         None => fail!(
-            "it has {} and no header to match them by, but the training file had {}. Give it the same columns in the same order (the target may be left out), or name them with --names",
+            "it has {} and no header to match them by, but the training file had {}. Give it the same columns in \
+             the same order (the target may be left out), or name them with --names",
             count(extent, "column"),
             memory.columns.len()
         ),

@@ -88,7 +88,8 @@ impl Sheet {
             check_width(sheet.width())?;
             if sheet.rows.len() * sheet.width() > MAX_SHEET_CELLS {
                 fail!(
-                    "sheet {} spans more than {MAX_SHEET_CELLS} cells, which is the limit; is there a stray cell far from the table?",
+                    "sheet {} spans more than {MAX_SHEET_CELLS} cells, which is the limit; is there a stray cell \
+                     far from the table?",
                     quote(name)
                 );
             }
@@ -138,7 +139,8 @@ impl Sheet {
             }
             if let Some(column) = row.unsaved {
                 fail!(
-                    "row {} of the sheet, column {}, has a formula with no saved value. Open the workbook in a spreadsheet program and save it again",
+                    "row {} of the sheet, column {}, has a formula with no saved value. Open the workbook in a \
+                     spreadsheet program and save it again",
                     row.line,
                     column + 1
                 );

@@ -73,9 +73,8 @@ fn later_labels_are_matched_or_reported() {
     let learnt = learn(with_targets([">50K", "<=50K"]));
     let read = |labels: &[&str]| learnt.try_read(with_targets(labels), &ReadOptions::default(), Labels::Required);
     let (rows, notices) = read(&[">50K.", "<=50k", "other"]).unwrap();
-    assert!(
-        matches!(&rows[0].targets, Some(Targets::Classes { codes, unknown }) if codes == &[1, 0, 2] && unknown == &["other"])
-    );
+    assert_eq!(class_codes(&rows[0]), [1, 0, 2]);
+    assert!(matches!(&rows[0].targets, Some(Targets::Classes { unknown, .. }) if unknown == &["other"]));
     assert_mentions(&notices, &["\">50K.\" as \">50K\"", "1 row", "\"other\""]);
     assert_mentions(&error(read(&["rich", "poor"])), &["\"rich\"", "\">50K\""]);
     assert_mentions(&error(learnt.try_read("x\n1\n", &ReadOptions::default(), Labels::Required)), &["no column \"y\""]);
