@@ -11,6 +11,7 @@ from page import figure
 from processes import THREADS, Finished, example, worker
 
 BATCH = 32
+KINDS = ("matrix products", "Winograd transforms", "patches", "batch norm", "pooling", "optimiser")
 FORMS = ("eager", "channels-last", "compiled")
 
 
@@ -45,8 +46,7 @@ def onnx_runtime(work: Work) -> float:
         return rate(worker("onnx_runtime", file, work.steps))
 
 
-def measure(work: Work, forms: Sequence[str]) -> list[str]:
-    ours = example("network_speed", work.backbone, work.size, work.mode, THREADS, work.steps)
+def measure(work: Work, ours: Finished, forms: Sequence[str]) -> list[str]:
     torch = [worker("pytorch", work.mode, work.backbone, work.size, form, BATCH, work.steps) for form in forms]
     onnx = onnx_runtime(work) if work.mode == "predict" else None
     return [
@@ -58,22 +58,32 @@ def measure(work: Work, forms: Sequence[str]) -> list[str]:
     ]
 
 
+def profile(name: str, ours: Finished, ceiling: float) -> list[str]:
+    figures = ours.figures()
+    shares = [figures[kind] for kind in KINDS]
+    return [name, *(f"{share:.0%}" for share in [*shares, 1 - sum(shares), figures["gigaflops"] / ceiling])]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--forms", nargs="+", choices=FORMS, default=FORMS, help="the forms of PyTorch to try")
     page.add_selection(parser, list(WORKS))
     options = parser.parse_args()
 
-    lines = []
-    for name in options.only or WORKS:
-        lines.append(measure(WORKS[name], options.forms))
+    ceiling = worker("pytorch", "product").figures()["gigaflops"]
+    lines, profiles = [], []
+    for work in (WORKS[name] for name in options.only or WORKS):
+        ours = example("network_speed", work.backbone, work.size, work.mode, THREADS, work.steps)
+        lines.append(measure(work, ours, options.forms))
+        profiles.append(profile(lines[-1][0], ours, ceiling))
         page.progress(*lines[-1])
     rates = ["SuperTML", *(f"PyTorch {form}" for form in options.forms), "ONNX Runtime"]
     header = ["Rows/s", *rates, "Over the best PyTorch", "Over ONNX Runtime", "Peak MB", "PyTorch's least peak MB"]
-    ceiling = worker("pytorch", "product").figures()["gigaflops"]
-    note = f"Batches of {BATCH} in f32. A large matrix product in PyTorch reaches {ceiling:.0f} GFLOP/s."
+    kinds = ["Our time", *(kind[0].upper() + kind[1:] for kind in KINDS), "Other, or idle", "Share of the ceiling"]
+    note = f"Batches of {BATCH} in f32. The ceiling, a large matrix product in PyTorch, is {ceiling:.0f} GFLOP/s."
     software = page.versions("torch", "timm", "onnxruntime")
-    page.report("networks", [page.table(header, lines), note], software, options.publish or not options.only)
+    parts = [page.table(header, lines), page.table(kinds, profiles), note]
+    page.report("networks", parts, software, options.publish or not options.only)
 
 
 if __name__ == "__main__":

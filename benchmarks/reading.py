@@ -27,7 +27,7 @@ def main() -> None:
             shape = f"{rows:,} rows of {numbers} numbers" + (f" and {texts} texts" if texts else "")
             lines.append([shape, *map(figure, [data.stat().st_size / 1e6, ours, peer]), figure(peer / ours, 2)])
     table = page.table(["File", "MB", "SuperTML, s", "pandas, s", "Times as fast"], lines)
-    note = f"The best of {REPEATS} runs. The default parser of pandas uses one thread."
+    note = f"The best of {REPEATS} runs. pandas runs with its defaults."
     page.report("reading", [table, note], page.versions("pandas"), publish=rows == parser.get_default("rows"))
 
 

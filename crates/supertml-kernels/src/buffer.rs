@@ -15,6 +15,22 @@ fn spare() -> MutexGuard<'static, Vec<Vec<f32>>> {
     SPARE.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
+/// Large buffers ask for huge pages: Winograd's 36 planes at a time would otherwise overflow the TLB.
+fn fresh(len: usize) -> Vec<f32> {
+    let storage = vec![0.0; len];
+    #[cfg(target_os = "linux")]
+    {
+        const HUGE_PAGE: usize = 2 << 20;
+        let range = storage.as_ptr_range();
+        let (start, end) = (range.start.addr().next_multiple_of(HUGE_PAGE), range.end.addr() / HUGE_PAGE * HUGE_PAGE);
+        if start < end {
+            // SAFETY: the pages lie within `storage`, and this advice changes no contents. A refusal does no harm.
+            unsafe { libc::madvise(range.start.with_addr(start) as *mut _, end - start, libc::MADV_HUGEPAGE) };
+        }
+    }
+    storage
+}
+
 /// Floats that start on a cache line. A large buffer returns to a pool when dropped, because fresh pages from the
 /// operating system cost more than most of the kernels that fill them.
 #[derive(Debug)]
@@ -31,7 +47,7 @@ impl Buffer {
     /// A buffer that holds whatever its last user left.
     pub fn stale(len: usize) -> Self {
         let needed = len + LINE;
-        let storage = Self::reuse(needed).unwrap_or_else(|| vec![0.0; needed]);
+        let storage = Self::reuse(needed).unwrap_or_else(|| fresh(needed));
         let start = storage.as_ptr().align_offset(Self::ALIGNMENT);
         Self { storage, start, len }
     }

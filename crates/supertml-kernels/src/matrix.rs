@@ -28,6 +28,13 @@ impl<'a> Matrix<'a> {
     pub fn transposed(self) -> Self {
         Self { rows: self.columns, columns: self.rows, row_step: self.column_step, column_step: self.row_step, ..self }
     }
+
+    /// The product, row after row.
+    pub fn times(self, right: Matrix) -> Vec<f32> {
+        let mut out = vec![0.0; self.rows * right.columns];
+        multiply(&mut out, right.columns, self, right, Write::Replace);
+        out
+    }
 }
 
 fn holds(len: usize, rows: usize, columns: usize, row_step: usize) -> bool {

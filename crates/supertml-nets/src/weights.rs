@@ -43,6 +43,10 @@ impl Weights {
         graph.parameters().par_iter().map(|parameter| read(parameter, tensors, prefix)).collect::<Result<_>>().map(Self)
     }
 
+    pub fn is_finite(&self) -> bool {
+        self.0.iter().flatten().all(|value| value.is_finite())
+    }
+
     /// Each parameter with its values in PyTorch's order.
     pub fn tensors<'a>(&self, graph: &'a Graph) -> Vec<(&'a Parameter, Vec<f32>)> {
         let reorder = |(parameter, values): (&'a Parameter, &Vec<f32>)| {

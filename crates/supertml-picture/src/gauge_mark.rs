@@ -1,14 +1,19 @@
-//! How a gauge looks: green brightness is the rank, and the length of a blue bar is the place on a linear scale.
+//! How a gauge looks. Red brightness is the place on a linear scale, and green brightness the rank. Two blue bars say
+//! the same by their lengths: the place above, the rank below.
+//!
+//! Brightness gives a network the trend, and the bars' ends let it find thresholds.
 
 use crate::gauge::Reading;
 use crate::picture::{Picture, Rect};
 
 /// Fills `area` of an RGB picture.
-pub(crate) fn draw(picture: &mut Picture, area: Rect, reading: Reading) {
+pub(crate) fn draw(picture: &mut Picture, area: Rect, Reading { rank, fill }: Reading) {
     let byte = |share: f32| (share.clamp(0.0, 1.0) * 255.0 + 0.5) as u8;
-    let length = reading.fill * area.width as f32;
-    let line: Vec<[u8; 3]> = (0..area.width).map(|x| [0, byte(reading.rank), byte(length - x as f32)]).collect();
-    for row in picture.rows_mut(area) {
-        row.copy_from_slice(line.as_flattened());
+    let [upper, lower] = [fill, rank].map(|share| {
+        let length = share * area.width as f32;
+        (0..area.width).flat_map(|x| [byte(fill), byte(rank), byte(length - x as f32)]).collect::<Vec<u8>>()
+    });
+    for (y, row) in picture.rows_mut(area).enumerate() {
+        row.copy_from_slice(if y < area.height / 2 { &upper } else { &lower });
     }
 }

@@ -16,6 +16,6 @@ pub enum Error {
     NothingToSpare(&'static str),
     #[error("at least 2 different times are needed to hold out the latest rows")]
     OneTime,
-    #[error("there is no metric `{0}`; choose from {names}", names = Metric::names())]
+    #[error("there is no metric {0:?}; choose from {names}", names = Metric::names())]
     UnknownMetric(String),
 }

@@ -1,6 +1,7 @@
 //! Everything that judges predictions, whichever method made them.
 //!
 //! - [`folds`], [`holdout`] and [`latest`] choose the rows to check on.
+//! - An [`Objective`] is the loss that networks train on, and a [`Readout`] turns their outputs into [`Scores`].
 //! - [`fit_temperature`] and [`softmax`] turn logits into calibrated probabilities.
 //! - A [`Decision`] turns probabilities into a class, and [`best_threshold`] tunes it.
 //! - A [`Tally`] takes predictions batch by batch and gives every [`Metric`].
@@ -10,6 +11,7 @@ mod confusion;
 mod decision;
 mod error;
 mod metric;
+mod objective;
 mod ranking;
 mod splits;
 mod strata;
@@ -20,6 +22,7 @@ pub use calibration::{fit_temperature, log_loss_at, softmax};
 pub use decision::{Decision, best_threshold};
 pub use error::{Error, Result};
 pub use metric::Metric;
+pub use objective::{Objective, Readout};
 pub use splits::{Fold, folds, holdout, latest};
 pub use tally::{Measures, Tally};
 pub use truth::{Scores, Truth, constant_prediction, weight_of};

@@ -4,6 +4,8 @@ use std::fmt::{self, Display};
 use std::io;
 use std::path::Path;
 
+use crate::wording::{quote, shorten};
+
 pub type Result<T> = std::result::Result<T, Error>;
 
 #[derive(Debug, thiserror::Error)]
@@ -84,30 +86,4 @@ impl Spot {
     pub fn in_column(&self, column: &str) -> String {
         format!("{}, column {}: {}", self.place, quote(column), quote(&self.text))
     }
-}
-
-/// The start of a text, on one line and free of terminal control codes.
-pub(crate) fn shorten(text: &str) -> String {
-    const LONGEST: usize = 60;
-    let mut short: String = text.chars().take(LONGEST).map(|c| if c.is_control() { ' ' } else { c }).collect();
-    if text.chars().nth(LONGEST).is_some() {
-        short.push('…');
-    }
-    short
-}
-
-pub(crate) fn quote(text: &str) -> String {
-    format!("\"{}\"", shorten(text))
-}
-
-/// The first few texts in quotes, and how many more there are.
-pub(crate) fn list<S: AsRef<str>>(texts: &[S]) -> String {
-    const SHOWN: usize = 12;
-    let shown = texts.iter().take(SHOWN).map(|text| quote(text.as_ref())).collect::<Vec<_>>().join(", ");
-    if texts.len() > SHOWN { format!("{shown} and {} more", texts.len() - SHOWN) } else { shown }
-}
-
-/// "1 row", "2 rows".
-pub(crate) fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }

@@ -32,6 +32,15 @@ impl Frame {
 }
 
 impl Values {
+    /// How many are missing.
+    pub fn missing(&self) -> usize {
+        match self {
+            Values::Numbers(numbers) => numbers.iter().filter(|number| number.is_nan()).count(),
+            Values::Categories { codes, .. } => codes.iter().filter(|&&code| code == MISSING).count(),
+            Values::Text(texts) => texts.iter().filter(|text| text.is_none()).count(),
+        }
+    }
+
     /// The given rows, in the given order.
     pub fn select(&self, rows: &[u32]) -> Values {
         match self {

@@ -35,6 +35,7 @@ mod rows;
 mod schema;
 mod source;
 mod vocabulary;
+pub mod wording;
 mod words;
 
 pub use arrow_array::RecordBatch;

@@ -5,8 +5,9 @@ use std::cell::OnceCell;
 use foldhash::HashMap;
 
 use crate::cell::spelling::{fold, tidy};
-use crate::error::{Checked, fail, list, quote};
+use crate::error::{Checked, fail};
 use crate::limits::MAX_COLUMNS;
+use crate::wording::{list, quote};
 
 /// What a file itself says about a column.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -5,7 +5,8 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use crate::error::{Error, quote};
+use crate::error::Error;
+use crate::wording::quote;
 
 /// How to read a file. The default suits any file that is not ambiguous.
 #[derive(Clone, Debug, Default)]

@@ -1,7 +1,8 @@
 //! A small table that gives a number to each feature of another.
 
-use crate::error::{Checked, Result, fail, quote};
+use crate::error::{Checked, Result, fail};
 use crate::names::Finder;
+use crate::wording::quote;
 use crate::{Data, Schema};
 
 impl Schema {

@@ -5,9 +5,10 @@ use std::sync::Arc;
 use arrow_array::builder::LargeStringBuilder;
 use arrow_array::{Array, ArrayRef, UInt32Array};
 
-use crate::error::{Checked, Place, fail, quote};
+use crate::error::{Checked, Place, fail};
 use crate::frame::{Frame, MISSING, pick};
 use crate::source::block::{Block, Content};
+use crate::wording::quote;
 
 #[derive(Clone, Debug)]
 pub struct Rows {

@@ -7,9 +7,10 @@ use serde::{Deserialize, Serialize, Serializer};
 
 use crate::cell::date::DatePart;
 use crate::column::scalars::Notation;
-use crate::error::{Error, Result, quote};
+use crate::error::{Error, Result};
 use crate::limits::{MAX_CATEGORIES, MAX_CLASSES, MAX_COLUMNS};
 use crate::vocabulary::Vocabulary;
+use crate::wording::quote;
 
 /// The columns of a training table, their types, and how the file was written.
 #[derive(Clone, Debug, Serialize, Deserialize)]

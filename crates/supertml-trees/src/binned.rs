@@ -9,12 +9,14 @@ const BINS: usize = MISSING as usize;
 const QUANTILE_SAMPLE: usize = 50_000;
 
 /// One column as the trees see it.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Binned {
     /// Each row's bin. 255 means missing.
     pub bins: Vec<u8>,
     /// Whether a higher bin is a larger value. If not, the bins are categories.
     pub ordered: bool,
+    /// The largest value of each bin, for a column of numbers.
+    pub(crate) tops: Vec<f64>,
 }
 
 impl Binned {
@@ -37,7 +39,7 @@ impl Binned {
             true => MISSING,
             false => tops[..BINS - 1].partition_point(|top| top < value) as u8,
         };
-        Self { bins: values.iter().map(bin).collect(), ordered: true }
+        Self { bins: values.iter().map(bin).collect(), ordered: true, tops: tops.to_vec() }
     }
 
     /// A bin for each of the 254 commonest categories that recur, and one for all others. `u32::MAX` is missing.
@@ -51,7 +53,11 @@ impl Binned {
         let shared = common.len() as u8;
         let mut own: HashMap<u32, u8> = common.iter().map(|&(code, _)| code).zip(0..MISSING).collect();
         own.insert(u32::MAX, MISSING);
-        Self { bins: codes.iter().map(|code| own.get(code).copied().unwrap_or(shared)).collect(), ordered: false }
+        Self {
+            bins: codes.iter().map(|code| own.get(code).copied().unwrap_or(shared)).collect(),
+            ordered: false,
+            tops: Vec::new(),
+        }
     }
 }
 
@@ -60,6 +66,7 @@ pub(crate) struct Column {
     pub bins: Vec<u8>,
     pub missing: usize,
     pub ordered: bool,
+    pub tops: Vec<f64>,
 }
 
 impl Column {
@@ -72,7 +79,11 @@ impl Column {
         let missing = renamed[BINS - 1] + 1;
         renamed.push(missing);
         bins.iter_mut().for_each(|bin| *bin = renamed[*bin as usize]);
-        Self { bins, missing: missing as usize, ordered: binned.ordered }
+        let mut tops = vec![f64::INFINITY; if binned.tops.is_empty() { 0 } else { missing.into() }];
+        for ((&top, &bin), _) in binned.tops.iter().zip(&renamed).zip(counts).filter(|&(_, count)| count > 0) {
+            tops[bin as usize] = top;
+        }
+        Self { bins, missing: missing as usize, ordered: binned.ordered, tops }
     }
 
     pub fn varies(&self) -> bool {

@@ -4,11 +4,11 @@ use std::ops::ControlFlow;
 
 use supertml_score::Truth;
 
-use crate::Binned;
 use crate::binned::Column;
 use crate::histogram::{Histogram, Sums};
 use crate::objective::Objective;
 use crate::split::best_split;
+use crate::{Binned, Importance};
 
 pub(crate) struct Settings {
     pub rounds: usize,
@@ -22,8 +22,8 @@ pub(crate) struct Settings {
 
 pub(crate) struct Booster {
     pub objective: Objective,
-    /// The total gain of each column's splits.
-    pub gains: Vec<f64>,
+    /// Per column.
+    pub gains: Vec<Importance>,
     columns: Vec<Column>,
     settings: Settings,
     rows: usize,
@@ -42,7 +42,7 @@ impl Booster {
         let rows = [fit, check].concat();
         Self {
             objective: Objective::new(truth, weights, &rows, fit.len()),
-            gains: vec![0.0; columns.len()],
+            gains: vec![Importance::default(); columns.len()],
             columns: columns.iter().map(|column| Column::of(column, &rows, settings.most_bins)).collect(),
             settings,
             rows: rows.len(),
@@ -110,7 +110,7 @@ struct Tree<'a, const LANES: usize> {
     least_hessian: f32,
     rate: f32,
     objective: &'a mut Objective,
-    gains: &'a mut [f64],
+    gains: &'a mut [Importance],
     scratch: &'a mut [u32],
 }
 
@@ -121,7 +121,9 @@ impl<const LANES: usize> Tree<'_, LANES> {
         let Some(split) = (depth > 0).then(search).flatten() else {
             return self.objective.step(rows, riders, self.rate);
         };
-        self.gains[self.chosen[split.place]] += f64::from(split.gain);
+        let tops = self.columns[split.place].tops.iter().zip(split.goes_left);
+        let threshold = tops.take_while(|&(_, left)| left).last().map(|(&top, _)| top);
+        self.gains[self.chosen[split.place]].add(split.gain.into(), threshold);
 
         let bins = &self.columns[split.place].bins;
         let goes_left = |row: u32| split.goes_left[bins[row as usize] as usize];

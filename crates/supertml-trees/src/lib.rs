@@ -9,6 +9,7 @@
 
 mod binned;
 mod booster;
+mod columns;
 mod giveaway;
 mod histogram;
 mod objective;
@@ -16,5 +17,6 @@ mod recipes;
 mod split;
 
 pub use binned::Binned;
+pub use columns::Columns;
 pub use giveaway::giveaway;
-pub use recipes::{baseline, importance};
+pub use recipes::{Importance, baseline, importance};

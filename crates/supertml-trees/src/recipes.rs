@@ -11,13 +11,38 @@ const IMPORTANCE_ROWS: usize = 20_000;
 const BASELINE_ROWS: usize = 500_000;
 const PATIENCE: usize = 50;
 
-/// Each column's total gain in 40 shallow trees, learnt from `rows` alone (from 20,000 of them, if there are more).
+/// What the trees gained from one column.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Importance {
+    pub gain: f64,
+    /// For a number: each value that it was cut above, in rising order, with the gain there.
+    pub cuts: Vec<(f64, f64)>,
+}
+
+impl Importance {
+    pub(crate) fn add(&mut self, gain: f64, threshold: Option<f64>) {
+        self.gain += gain;
+        let Some(threshold) = threshold else { return };
+        match self.cuts.binary_search_by(|(known, _)| known.total_cmp(&threshold)) {
+            Ok(place) => self.cuts[place].1 += gain,
+            Err(place) => self.cuts.insert(place, (threshold, gain)),
+        }
+    }
+}
+
+/// Each column's gain in 40 shallow trees, learnt from `rows` alone (from 20,000 of them, if there are more).
 ///
 /// Only the ratios mean anything. All gains are 0 where there is nothing to learn, as with a constant target.
-pub fn importance(columns: &[Binned], truth: &Truth, weights: Option<&[f64]>, rows: &[u32], seed: u64) -> Vec<f64> {
+pub fn importance(
+    columns: &[Binned],
+    truth: &Truth,
+    weights: Option<&[f64]>,
+    rows: &[u32],
+    seed: u64,
+) -> Vec<Importance> {
     let mut rng = fastrand::Rng::with_seed(seed);
     let rows = sample(rows, IMPORTANCE_ROWS, &mut rng);
-    let settings = Settings { rounds: 40, rate: 0.15, depth: 4, most_bins: 32, column_share: 0.5, row_share: 1.0 };
+    let settings = Settings { rounds: 40, rate: 0.15, depth: 4, most_bins: 128, column_share: 0.5, row_share: 1.0 };
     let mut booster = Booster::new(columns, truth, weights, (&rows, &[]), settings);
     booster.run(rng, truth.outputs(), |_| ControlFlow::Continue(()));
     booster.gains

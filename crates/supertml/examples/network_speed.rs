@@ -32,7 +32,10 @@ fn main() -> Result<(), Box<dyn Error>> {
         let (weights, draw) = (Weights::random(&graph, 0), || design.draw_rows(&frame, &rows));
         let mut step: Box<dyn FnMut()> = if work == "train" {
             let mut trainer = Trainer::new(&graph, weights, None, &Engine::cpu());
-            Box::new(move || trainer.step(&draw(), 5e-4, 0.01, |outputs| _ = objective.slope(outputs, &Vec::from_iter(0..BATCH as u32))))
+            Box::new(move || {
+                trainer
+                    .step(&draw(), 5e-4, 0.01, |outputs| _ = objective.slope(outputs, &Vec::from_iter(0..BATCH as u32)))
+            })
         } else {
             let predictor = Predictor::new(&graph, &weights, &Engine::cpu());
             Box::new(move || _ = predictor.outputs(&draw()))
@@ -43,12 +46,13 @@ fn main() -> Result<(), Box<dyn Error>> {
         (0..steps).for_each(|_| step());
         (start.elapsed().as_secs_f64(), timer::stop())
     })?;
-    let shares = profile.times.iter().map(|(kind, time)| (kind.to_string(), json!(time.as_secs_f64() / seconds / threads as f64)));
-    let figures = json!({
+    let mut figures = json!({
         "rows_per_second": (steps * BATCH) as f64 / seconds,
         "gigaflops": profile.operations as f64 / seconds / 1e9,
-        "shares": shares.collect::<serde_json::Map<_, _>>(),
     });
+    for (kind, time) in profile.times {
+        figures[kind] = json!(time.as_secs_f64() / seconds / threads as f64);
+    }
     println!("{figures}");
     Ok(())
 }

@@ -36,8 +36,13 @@ fn main() -> Result<(), Box<dyn Error>> {
     let table = RecordBatch::try_from_iter(columns)?;
 
     let predict = |data: Data| model.predict(&data).map(drop);
-    let whole = supertml::with_threads(threads.parse()?, || median_seconds(9, |_| predict(Data::from_arrow(vec![table.clone()])?)))??;
+    let whole = supertml::with_threads(threads.parse()?, || {
+        median_seconds(9, |_| predict(Data::from_arrow(vec![table.clone()])?))
+    })??;
     let one = median_seconds(2001, |repeat| predict(Data::from_rows(names, &rows[repeat % rows.len()..][..1])?))?;
-    println!("{}", serde_json::json!({"rows_per_second": rows.len() as f64 / whole, "one_row_microseconds": one * 1e6}));
+    println!(
+        "{}",
+        serde_json::json!({"rows_per_second": rows.len() as f64 / whole, "one_row_microseconds": one * 1e6})
+    );
     Ok(())
 }

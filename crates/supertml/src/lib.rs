@@ -35,7 +35,6 @@ mod newly_missing;
 mod predict;
 mod render;
 mod settings;
-pub mod wording;
 
 pub use error::{Error, Result};
 pub use evaluate::Evaluation;
@@ -50,7 +49,7 @@ pub use supertml_cells::MarkKinds;
 pub use supertml_picture::Size;
 pub use supertml_score::{Measures, Metric, Scores};
 pub use supertml_table::{
-    ColumnSummary, ColumnType, Data, DateOrder, Decimal, ReadOptions, Schema, Task, refuse_overwrite,
+    ColumnSummary, ColumnType, Data, DateOrder, Decimal, ReadOptions, Schema, Task, refuse_overwrite, wording,
 };
 
 /// Runs `work` on a pool of this many threads, or of one per core if `threads` is 0.

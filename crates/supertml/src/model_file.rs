@@ -84,7 +84,9 @@ fn assemble(Content { schema, facts, network }: Content<Schema, Facts>, tensors:
     let classes = schema.target().ok_or("it has no target")?.classes.as_ref();
     let outputs = classes.map_or(1, Vec::len);
     let readout_suits = match facts.readout {
-        Readout::Softmax { temperature } => classes.is_some() && temperature > 0.0,
+        Readout::Softmax { temperature, doubt } => {
+            classes.is_some() && temperature > 0.0 && (0.0..1.0).contains(&doubt)
+        }
         Readout::Scaled { .. } => classes.is_none(),
     };
     let lengths = (facts.constant.len(), facts.had_missing.len());

@@ -1,6 +1,6 @@
 //! Counts the values that are missing where training had none missing. The reader counts unseen categories.
 
-use supertml_table::{Frame, MISSING, Values};
+use supertml_table::Frame;
 
 use crate::Model;
 use crate::wording::{count, quote};
@@ -9,14 +9,6 @@ pub(crate) struct NewlyMissing<'a> {
     model: &'a Model,
     /// Per feature.
     counts: Vec<usize>,
-}
-
-pub(crate) fn missing(values: &Values) -> usize {
-    match values {
-        Values::Numbers(values) => values.iter().filter(|value| value.is_nan()).count(),
-        Values::Categories { codes, .. } => codes.iter().filter(|&&code| code == MISSING).count(),
-        Values::Text(texts) => texts.iter().filter(|text| text.is_none()).count(),
-    }
 }
 
 impl<'a> NewlyMissing<'a> {
@@ -28,7 +20,7 @@ impl<'a> NewlyMissing<'a> {
         for ((count, values), &had_missing) in
             self.counts.iter_mut().zip(&frame.columns).zip(&self.model.facts.had_missing)
         {
-            *count += if had_missing { 0 } else { missing(values) };
+            *count += if had_missing { 0 } else { values.missing() };
         }
     }
 

@@ -57,7 +57,6 @@ fn a_model_draws_what_its_settings_draw() {
 }
 
 #[test]
-#[ignore = "a sheet of marks still grows with the row's longest cell"]
 fn the_pictures_of_cells_have_one_size() {
     let notes = ["late", "late and wet", "wet and late and torn and lost", ""];
     let folder = Folder::with(table(24, "price,note,y", |row| {

@@ -1,5 +1,9 @@
 //! The five linear maps of Winograd's F(4x4, 3x3), at the points 0, ±1, ±2 and infinity (Lavin and Gray, 2015).
 
+use std::array::from_fn;
+use std::marker::PhantomData;
+use std::mem::MaybeUninit;
+
 use pulp::Simd;
 
 /// A map from `I` values to `O`, applied down the columns and then along the rows of a square.
@@ -96,6 +100,37 @@ impl Transform<6, 3> for CollectFilter {
 /// Floats in the widest vector. Runs given to [`square`] are a multiple of this long.
 pub(super) const LANES: usize = 16;
 
+/// Squares that are transformed together.
+const RUN: usize = 64;
+
+#[repr(align(64))]
+struct Run(#[expect(dead_code, reason = "reached through pointers")] [f32; RUN]);
+
+/// Transforms `len` lines at once, in loops of constant length that the compiler unrolls. The contract is that of
+/// [`square`].
+#[inline(always)]
+unsafe fn lines<S: Simd, T: Transform<I, O>, const I: usize, const O: usize>(
+    simd: S,
+    from: [*const f32; I],
+    to: [*mut f32; O],
+    len: usize,
+) {
+    let mut at = 0;
+    while at < len {
+        let mut line = [simd.splat_f32s(0.0); I];
+        for index in 0..I {
+            // SAFETY: a whole vector from `at` lies within `len`.
+            line[index] = unsafe { from[index].add(at).cast::<S::f32s>().read_unaligned() };
+        }
+        let line = T::line(simd, line);
+        for index in 0..O {
+            // SAFETY: as above.
+            unsafe { to[index].add(at).cast::<S::f32s>().write_unaligned(line[index]) };
+        }
+        at += size_of::<S::f32s>() / size_of::<f32>();
+    }
+}
+
 /// Transforms `len` squares at once: entry (row, column) of square `k` is `from[row][column][k]`.
 ///
 /// # Safety
@@ -111,7 +146,7 @@ pub(super) unsafe fn square<T: Transform<I, O>, const I: usize, const O: usize>(
         from: &'a [[*const f32; I]; I],
         to: &'a [[*mut f32; O]; O],
         len: usize,
-        transform: std::marker::PhantomData<T>,
+        transform: PhantomData<T>,
     }
 
     impl<T: Transform<I, O>, const I: usize, const O: usize> pulp::WithSimd for Job<'_, T, I, O> {
@@ -119,28 +154,25 @@ pub(super) unsafe fn square<T: Transform<I, O>, const I: usize, const O: usize>(
 
         #[inline(always)]
         fn with_simd<S: Simd>(self, simd: S) {
-            let zero = simd.splat_f32s(0.0);
-            for k in (0..self.len).step_by(size_of::<S::f32s>() / size_of::<f32>()) {
-                let mut half = [[zero; I]; O];
+            // Line by line over a run of squares, so that few streams of memory are open at once.
+            let mut half = MaybeUninit::<[[Run; I]; O]>::uninit();
+            let half = half.as_mut_ptr().cast::<Run>();
+            let at = |row: usize, column: usize| half.wrapping_add(row * I + column).cast::<f32>();
+            for start in (0..self.len).step_by(RUN) {
+                let len = RUN.min(self.len - start);
                 for column in 0..I {
-                    let mut line = [zero; I];
-                    for (value, row) in line.iter_mut().zip(self.from) {
-                        // SAFETY: a whole vector from `k` lies within `len`.
-                        *value = unsafe { row[column].add(k).cast::<S::f32s>().read_unaligned() };
-                    }
-                    for (row, value) in half.iter_mut().zip(T::line(simd, line)) {
-                        row[column] = value;
-                    }
+                    let from = from_fn(|row| self.from[row][column].wrapping_add(start));
+                    // SAFETY: the run lies within the caller's, and `half` has room for it.
+                    unsafe { lines::<S, T, I, O>(simd, from, from_fn(|row| at(row, column)), len) };
                 }
-                for (line, row) in half.iter().zip(self.to) {
-                    for (value, pointer) in T::line(simd, *line).into_iter().zip(row) {
-                        // SAFETY: as above.
-                        unsafe { pointer.add(k).cast::<S::f32s>().write_unaligned(value) };
-                    }
+                for row in 0..O {
+                    let to = from_fn(|column| self.to[row][column].wrapping_add(start));
+                    // SAFETY: as above, and the loop above wrote what this one reads.
+                    unsafe { lines::<S, T, I, O>(simd, from_fn(|column| at(row, column).cast_const()), to, len) };
                 }
             }
         }
     }
 
-    pulp::Arch::new().dispatch(Job::<T, I, O> { from, to, len, transform: std::marker::PhantomData });
+    pulp::Arch::new().dispatch(Job::<T, I, O> { from, to, len, transform: PhantomData });
 }

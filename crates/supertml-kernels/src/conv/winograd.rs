@@ -67,7 +67,7 @@ fn tile_count(dims: Dims) -> usize {
 
 /// Tiles in a block. Small blocks stay in cache; wide layers need more tiles to repay a pass over their filters.
 fn block(geometry: Geometry) -> usize {
-    let (tiles, most) = (tile_count(geometry.input), if geometry.input.channels <= 64 { 96 } else { 144 });
+    let (tiles, most) = (tile_count(geometry.input), if geometry.input.channels <= 64 { 72 } else { 144 });
     tiles.div_ceil(tiles.div_ceil(most)).next_multiple_of(6)
 }
 
@@ -173,8 +173,11 @@ pub(super) fn input_gradient(conv: &Conv, input: Dims, dy: &[f32], weights: &[f3
 }
 
 pub(super) fn weight_gradient(conv: &Conv, input: Dims, x: &[f32], dy: &[f32]) -> Buffer {
+    /// Tiles summed by one product. All threads share a block here, so it may be larger.
+    const RUN: usize = 256;
     let (geometry, len) = (conv.geometry(input), conv.inputs * conv.outputs);
-    let (count, block) = (tile_count(input), block(geometry));
+    let count = tile_count(input);
+    let block = count.div_ceil(count.div_ceil(RUN));
     let mut sums = planes(len);
     let step = sums.len() / POINTS;
     for (piece, first) in (0..count).step_by(block).enumerate() {

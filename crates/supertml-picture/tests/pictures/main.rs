@@ -1,5 +1,6 @@
 mod design;
 mod folder;
+mod gauges;
 mod golden;
 mod marks;
 mod numbers;

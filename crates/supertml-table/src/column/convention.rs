@@ -2,7 +2,8 @@
 
 use super::scalars::{Notation, Scalars, Tally};
 use crate::cell::Convention::{self, DayFirst, DecimalComma, DecimalPoint, MonthFirst};
-use crate::error::{Checked, fail, quote};
+use crate::error::{Checked, fail};
+use crate::wording::quote;
 
 /// For each convention, how many cells of a table prove it.
 #[derive(Default)]

@@ -6,8 +6,8 @@ use crate::cell::missing::{MissingTokens, is_always_missing, is_na};
 use crate::cell::number::is_number;
 use crate::cell::spelling::{fold, has_truth_pair, sort_naturally, tidy, truth};
 use crate::column::strings::Strings;
-use crate::error::quote;
 use crate::frame::MISSING;
+use crate::wording::quote;
 
 /// One distinct string of a column that is not missing.
 pub struct Spelling<'a> {

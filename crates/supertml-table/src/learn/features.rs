@@ -9,12 +9,13 @@ use crate::cell::missing::MissingTokens;
 use crate::cell::number;
 use crate::column::scalars::Notation;
 use crate::column::strings::Strings;
-use crate::error::{Checked, fail, quote, shorten};
+use crate::error::{Checked, fail};
 use crate::frame::Values;
 use crate::limits::MAX_CATEGORIES;
 use crate::options::ColumnType;
 use crate::schema::{ColumnKind, ColumnSummary, Feature, FeatureKind};
 use crate::vocabulary::Vocabulary;
+use crate::wording::{quote, shorten};
 
 const EXAMPLES: usize = 3;
 /// Counting more distinct numbers than this would cost more than reading them.

@@ -4,9 +4,10 @@ use crate::cell::missing::{MissingTokens, is_missing_value};
 use crate::column::convention::Evidence;
 use crate::column::scalars::{Notation, Scalars};
 use crate::column::strings::Strings;
-use crate::error::{Checked, Place, quote};
+use crate::error::{Checked, Place};
 use crate::options::ReadOptions;
 use crate::source::block::Block;
+use crate::wording::quote;
 
 pub struct Guesser<'a> {
     pub options: &'a ReadOptions,

@@ -22,13 +22,14 @@ use crate::cell::missing::MissingTokens;
 use crate::cell::spelling::loosen;
 use crate::column::scalars::{Notation, Scalars};
 use crate::column::{Column, Filling};
-use crate::error::{Checked, Place, Result, count, fail, list, quote};
+use crate::error::{Checked, Place, Result, fail};
 use crate::frame::{Frame, pick};
 use crate::names::Hint;
 use crate::options::Roles;
 use crate::rows::{Kept, Rows, Targets, check_targets, check_weights, expect_all};
 use crate::schema::{ColumnKind, ColumnSummary, Schema, WeightColumn};
 use crate::source::Data;
+use crate::wording::{count, list, quote};
 
 const DROPPED: &str = "it was dropped";
 

@@ -1,8 +1,9 @@
 //! Finds the columns that the user's flags name.
 
-use crate::error::{Checked, fail, quote};
+use crate::error::{Checked, fail};
 use crate::names::{Finder, Header, Hint};
 use crate::options::{ColumnType, ReadOptions, Roles, Task};
+use crate::wording::quote;
 
 /// Roles and declared types, by column number.
 pub struct Assignment {

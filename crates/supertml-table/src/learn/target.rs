@@ -7,11 +7,12 @@ use crate::cell::spelling::loosen;
 use crate::column::convention::Evidence;
 use crate::column::scalars::{Notation, Scalars};
 use crate::column::strings::Strings;
-use crate::error::{Checked, fail, list, quote};
+use crate::error::{Checked, fail};
 use crate::limits::MAX_CLASSES;
 use crate::options::Task::{self, Classification, Regression};
 use crate::rows::Targets;
 use crate::schema::{ColumnKind, ColumnSummary, TargetSpec};
+use crate::wording::{list, quote};
 use crate::words::words;
 
 /// The target column, read both ways unless the task is known to be classification.

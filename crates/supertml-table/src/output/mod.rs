@@ -11,8 +11,9 @@ use ::parquet::arrow::ArrowWriter;
 
 use self::files::AtomicFile;
 use self::text::TextFormat;
-use crate::error::{Error, Result, quote};
+use crate::error::{Error, Result};
 use crate::rows::Kept;
+use crate::wording::quote;
 
 /// A column to write.
 #[derive(Clone, Debug)]

@@ -5,10 +5,11 @@ use crate::cell::is_value;
 use crate::column::scalars::{Notation, Scalars};
 use crate::column::strings::Strings;
 use crate::column::{Column, Filling};
-use crate::error::{Checked, fail, list, quote};
+use crate::error::{Checked, fail};
 use crate::names::{Finder, Header, Hint, repeated_name, suggestion};
 use crate::options::ReadOptions;
 use crate::schema::{Schema, WeightColumn};
+use crate::wording::{list, quote};
 
 /// The columns to read.
 pub struct Sources {

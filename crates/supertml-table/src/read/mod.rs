@@ -9,7 +9,7 @@ use crate::cell::missing::MissingTokens;
 use crate::column::convention::Evidence;
 use crate::column::scalars::Scalars;
 use crate::column::{Column, Filling, fill};
-use crate::error::{Checked, Place, Result, count, fail, quote};
+use crate::error::{Checked, Place, Result, fail};
 use crate::frame::{Frame, Values, pick};
 use crate::rows::{Kept, KeptColumn, Rows, Targets, check_targets, check_weights};
 use crate::schema::{FeatureKind, Schema};
@@ -17,6 +17,7 @@ use crate::source::Data;
 use crate::source::block::Block;
 use crate::source::layout::Memory;
 use crate::source::reader::Reader;
+use crate::wording::{count, quote};
 
 /// About 4 MB of text. It does not depend on the number of threads, so neither do the batches.
 const BLOCKS_PER_BATCH: usize = 32;

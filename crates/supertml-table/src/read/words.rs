@@ -7,12 +7,13 @@ use foldhash::HashMap;
 use crate::cell::missing::{MissingTokens, is_always_missing, is_missing_value, is_na};
 use crate::cell::spelling::tidy;
 use crate::column::strings::Strings;
-use crate::error::{Checked, count, fail, list, quote, shorten};
+use crate::error::{Checked, fail};
 use crate::frame::{MISSING, Values};
 use crate::limits::MAX_CLASSES;
 use crate::names::suggestion;
 use crate::rows::Targets;
 use crate::vocabulary::Vocabulary;
+use crate::wording::{count, list, quote, shorten};
 
 /// The cells of one column whose category training never had.
 #[derive(Clone, Default)]

@@ -16,9 +16,10 @@ use parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
 
 use super::block::{Content, Grid};
 use super::reader::{Chunk, Reader, rows_per_block};
-use crate::error::{Checked, count, fail};
+use crate::error::{Checked, fail};
 use crate::names::{Header, Hint};
 use crate::options::ReadOptions;
+use crate::wording::count;
 
 pub fn open_parquet(file: File, options: &ReadOptions) -> Checked<Reader<'static>> {
     guard(|| {

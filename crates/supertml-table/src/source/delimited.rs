@@ -9,8 +9,9 @@ use super::records::{Records, last_record_end};
 use super::stream::{Piece, TextStream};
 use super::{regular, totals};
 use crate::cell::number::is_number;
-use crate::error::{Checked, count, fail};
+use crate::error::{Checked, fail};
 use crate::options::ReadOptions;
+use crate::wording::count;
 
 /// The separator of a table with one column.
 const NO_SEPARATOR: u8 = b'\n';

@@ -15,8 +15,9 @@ use super::reader::{Chunk, Reader};
 use super::records::last_line_end;
 use super::stream::{Piece, TextStream};
 use crate::cell::spelling::fold;
-use crate::error::{Checked, Fault, fail, list};
+use crate::error::{Checked, Fault, fail};
 use crate::names::{Header, check_width, name_key};
+use crate::wording::list;
 
 /// The keys of a table's objects, in order of appearance. Keys that differ only in case are one, unless an object has
 /// both.

@@ -4,10 +4,11 @@ use foldhash::{HashMap, HashSet};
 
 use crate::cell::missing::is_missing_value;
 use crate::cell::{is_value, number};
-use crate::error::{Checked, count, fail, list};
+use crate::error::{Checked, fail};
 use crate::names::{Header, name_key, numbered_name};
 use crate::options::ReadOptions;
 use crate::schema::ColumnSummary;
+use crate::wording::{count, list};
 
 pub const SAMPLE_ROWS: usize = 200;
 

@@ -26,9 +26,10 @@ use self::layout::Memory;
 use self::reader::{Chunk, Reader, rows_per_block};
 use self::stream::TextStream;
 use self::workbook::Sheet;
-use crate::error::{Checked, Error, Fault, Result, count, fail, quote};
+use crate::error::{Checked, Error, Fault, Result, fail};
 use crate::names::Header;
 use crate::options::ReadOptions;
+use crate::wording::{count, quote};
 
 /// A table that is not yet typed: a file, standard input, or rows in memory.
 ///

@@ -5,9 +5,10 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::block::{Block, Content, Grid, Skip};
-use crate::error::{Checked, count, fail};
+use crate::error::{Checked, fail};
 use crate::limits::MAX_ROWS;
 use crate::names::Header;
+use crate::wording::count;
 
 /// Rows as a format hands them over. Parsing is put off so that it can run in parallel.
 pub enum Chunk {

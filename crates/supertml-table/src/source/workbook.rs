@@ -13,10 +13,11 @@ use super::layout::{Layout, Memory, Record, SAMPLE_ROWS};
 use super::reader::{Chunk, Reader};
 use super::totals;
 use crate::cell::{number, spelling::fold};
-use crate::error::{Checked, fail, list, quote};
+use crate::error::{Checked, fail};
 use crate::limits::{MAX_SHEET_CELLS, MAX_WORKBOOK_BYTES};
 use crate::names::check_width;
 use crate::options::ReadOptions;
+use crate::wording::{list, quote};
 
 type Workbook = Xlsx<BufReader<File>>;
 

@@ -1,5 +1,5 @@
 use supertml_score::{Decision, Fold, Measures, Metric, Truth};
-use supertml_trees::{Binned, baseline, importance};
+use supertml_trees::{Binned, baseline};
 
 use crate::uniform;
 
@@ -117,4 +117,17 @@ fn awkward_tables_give_finite_answers() {
     }
     assert_eq!(importance(&columns, &truths[0], None, &fold.fit, 0), [0.0; 3]);
     assert_eq!(importance(&columns, &truths[2], None, &[], 0), [0.0; 3]);
+}
+
+fn importance(columns: &[Binned], truth: &Truth, weights: Option<&[f64]>, rows: &[u32], seed: u64) -> Vec<f64> {
+    supertml_trees::importance(columns, truth, weights, rows, seed).iter().map(|column| column.gain).collect()
+}
+
+#[test]
+fn the_best_cut_is_the_last_value_below_a_jump() {
+    let values: Vec<f64> = (0..1000).map(|row| f64::from(row % 100) / 2.0).collect();
+    let truth = Truth::Numbers(values.iter().map(|&value| f64::from(value > 18.2)).collect());
+    let found = supertml_trees::importance(&[Binned::numbers(&values)], &truth, None, &Vec::from_iter(0..1000), 0);
+    let &(threshold, gain) = found[0].cuts.iter().max_by(|a, b| a.1.total_cmp(&b.1)).unwrap();
+    assert!(threshold == 18.0 && gain > 0.99 * found[0].gain, "{found:?}");
 }

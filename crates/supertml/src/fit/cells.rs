@@ -31,10 +31,11 @@ pub(super) fn train(job: &Job) -> Result<Trained> {
         seed: settings.seed,
         deadline: job.deadline,
     };
-    let supertml_cells::Trained { model, mut held_out, curve } = supertml_cells::train(&work, &|Round { done, loss }| {
-        monitor.progress(Progress { done, loss });
-        !monitor.interrupted()
-    });
+    let supertml_cells::Trained { model, mut held_out, curve } =
+        supertml_cells::train(&work, &|Round { done, loss }| {
+            monitor.progress(Progress { done, loss });
+            !monitor.interrupted()
+        });
     Buffer::release_pool();
     if rows.times.is_some() {
         // All members held out the same rows, so their mean is scored, as it will be in use.

@@ -8,18 +8,19 @@ use supertml_table::Frame;
 
 use crate::wording::{count, quote};
 use crate::{Data, Error, Method, ReadOptions, Result, Schema, Settings, Size};
+use supertml_trees::Importance;
 
 /// `gains` is asked only if the method needs importance and no file gives it.
 pub(crate) fn design(
     settings: &Settings,
     schema: &Schema,
     frame: &Frame,
-    gains: impl FnOnce() -> Vec<f64>,
+    gains: impl FnOnce() -> Vec<Importance>,
     mut notify: impl FnMut(String),
 ) -> Result<Design> {
     let importance = match (settings.method, &settings.importance) {
         (Method::Vf, Some(path)) => Some(read_importance(path, schema, &mut notify)?),
-        (Method::Vf, None) => Some(gains()),
+        (Method::Vf, None) => Some(gains().iter().map(|feature| feature.gain).collect()),
         _ => None,
     };
     let size = settings.size.unwrap_or(Size::Pixels(settings.backbone()?.unwrap_or(&BACKBONES[0]).side));

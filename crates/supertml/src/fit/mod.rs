@@ -23,9 +23,7 @@ use crate::error::require;
 use crate::evaluate::take_truth;
 use crate::model::{Facts, Network};
 use crate::wording::quote;
-use crate::{
-    Data, Error, Method, Metric, Model, Monitor, Result, Schema, Scores, Settings, newly_missing, refuse_overwrite,
-};
+use crate::{Data, Error, Method, Metric, Model, Monitor, Result, Schema, Scores, Settings, refuse_overwrite};
 
 /// What every method trains from.
 struct Job<'a> {
@@ -141,7 +139,7 @@ pub fn fit_with(data: &Data, settings: &Settings, monitor: &dyn Monitor) -> Resu
         decision,
         held_out: held_out.evaluate(&constant, decision, metric),
         constant,
-        had_missing: rows.frame.columns.iter().map(|values| newly_missing::missing(values) > 0).collect(),
+        had_missing: rows.frame.columns.iter().map(|values| values.missing() > 0).collect(),
         training_rows: rows.frame.rows,
         // JSON has no way to save the others.
         curve: curve.into_iter().filter(|loss| loss.is_finite()).collect(),

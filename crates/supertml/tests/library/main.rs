@@ -1,7 +1,9 @@
 //! The library as a Rust program uses it.
 
 mod api;
+mod formats;
 mod fuzz;
+mod learning;
 
 use supertml::{Data, Method, Settings, Size};
 

@@ -1,0 +1,187 @@
+//! A trained ensemble: look-up tables and heads.
+
+use std::borrow::Cow;
+
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+use supertml_kernels::{Buffer, simd};
+use supertml_table::{Feature, Frame};
+
+use crate::Codebook;
+use crate::embedding::{Vector, WIDTH, look_up};
+use crate::head::Head;
+use crate::marked::Marked;
+
+/// Rows that go through a head at once.
+const BLOCK: usize = 192;
+
+/// From a head's output to the member's.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Link {
+    Identity,
+    /// Makes effects multiply, for a target that is never negative. `zero` is where 0 lies on the standardised scale.
+    /// The gradient is passed through unchanged, which turns squared error into Poisson deviance.
+    Exponential {
+        zero: f32,
+    },
+}
+
+impl Link {
+    pub fn apply(self, outputs: &mut [f32]) {
+        if let Self::Exponential { zero } = self {
+            outputs.iter_mut().for_each(|output| *output = -zero * (*output / (-zero).max(1.0)).min(20.0).exp_m1());
+        }
+    }
+}
+
+/// What keeps the mean of the members' outputs within what training warrants.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Limits {
+    /// The least and the most of the standardised target.
+    Range([f32; 2]),
+    /// A factor that brings logits back to the size at which they were calibrated.
+    Gain(f32),
+}
+
+impl Limits {
+    pub fn apply(self, outputs: &mut [f32]) {
+        match self {
+            Self::Range([least, most]) => outputs.iter_mut().for_each(|output| *output = output.clamp(least, most)),
+            Self::Gain(gain) => outputs.iter_mut().for_each(|output| *output *= gain),
+        }
+    }
+
+    fn is_sound(self) -> bool {
+        match self {
+            Self::Range([least, most]) => least <= most,
+            Self::Gain(gain) => gain.is_finite(),
+        }
+    }
+}
+
+/// A member without its numbers.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Outline {
+    /// The features that it reads.
+    pub columns: Vec<usize>,
+    pub head: Head,
+    pub link: Link,
+}
+
+pub(crate) struct Tabled {
+    pub outline: Outline,
+    /// Per column that is read, each mark's embedding.
+    pub tables: Vec<Vec<Vector>>,
+    pub weights: Buffer,
+    pub biases: Buffer,
+}
+
+impl Tabled {
+    pub fn outputs(&self, marked: &Marked, rows: &[u32]) -> Vec<f32> {
+        let Outline { columns, head, link } = &self.outline;
+        let (mut room, mut outputs) = (head.activations(rows.len().min(BLOCK), false), Vec::new());
+        for rows in rows.chunks(BLOCK) {
+            simd! {
+                for (&row, inputs) in rows.iter().zip(room.values[0].as_chunks_mut().0.chunks_exact_mut(columns.len())) {
+                    for ((&column, table), input) in columns.iter().zip(&self.tables).zip(inputs) {
+                        *input = look_up(table, marked.cell(row as usize, column));
+                    }
+                }
+            }
+            outputs.extend_from_slice(head.forward((&self.weights, &self.biases), &mut room, rows.len(), None));
+        }
+        link.apply(&mut outputs);
+        outputs
+    }
+}
+
+/// All of a model but its tensors.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Blueprint {
+    codebook: Codebook,
+    members: Vec<Outline>,
+    limits: Limits,
+}
+
+pub struct Cells {
+    pub(crate) codebook: Codebook,
+    pub(crate) members: Vec<Tabled>,
+    pub(crate) limits: Limits,
+}
+
+impl Cells {
+    pub fn codebook(&self) -> &Codebook {
+        &self.codebook
+    }
+
+    pub fn members(&self) -> usize {
+        self.members.len()
+    }
+
+    /// The members' mean outputs, row after row: logits, or the standardised target.
+    pub fn outputs(&self, frame: &Frame) -> Vec<f32> {
+        const PIECE: usize = 4 * BLOCK;
+        let piece = |index: usize| {
+            let marked = Marked::new(&self.codebook, frame, index * PIECE..frame.rows.min((index + 1) * PIECE));
+            let rows: Vec<u32> = (0..marked.rows() as u32).collect();
+            let mut sums = self.members[0].outputs(&marked, &rows);
+            for member in &self.members[1..] {
+                sums.iter_mut().zip(member.outputs(&marked, &rows)).for_each(|(sum, output)| *sum += output);
+            }
+            sums.iter_mut().for_each(|sum| *sum /= self.members.len() as f32);
+            self.limits.apply(&mut sums);
+            sums
+        };
+        (0..frame.rows.div_ceil(PIECE)).into_par_iter().map(piece).collect::<Vec<_>>().concat()
+    }
+
+    pub fn blueprint(&self) -> Blueprint {
+        let members = self.members.iter().map(|member| member.outline.clone()).collect();
+        Blueprint { codebook: self.codebook.clone(), members, limits: self.limits }
+    }
+
+    /// Three vectors per member, by name.
+    pub fn tensors(&self) -> Vec<(String, Cow<'_, [f32]>)> {
+        let members = self.members.iter().enumerate().flat_map(|(index, member)| {
+            let values =
+                [member.tables.concat().into_flattened().into(), member.weights[..].into(), member.biases[..].into()];
+            tensor_names(index).into_iter().zip(values)
+        });
+        members.collect()
+    }
+
+    /// Puts a saved model together again. `None` if the parts do not suit each other, the features or the outputs.
+    pub fn assemble(
+        blueprint: Blueprint,
+        features: &[Feature],
+        outputs: usize,
+        tensor: impl Fn(&str) -> Option<Vec<f32>>,
+    ) -> Option<Self> {
+        let Blueprint { codebook, members, limits } = blueprint;
+        let sound = codebook.suits(features) && !members.is_empty() && limits.is_sound();
+        let member = |(index, outline): (usize, Outline)| {
+            let [tables, weights, biases] = tensor_names(index).map(|name| tensor(&name));
+            let (tables, weights, biases, widths) = (tables?, weights?, biases?, &outline.head.widths);
+            let mut rest: &[Vector] = tables.as_chunks().0;
+            let tables = outline
+                .columns
+                .iter()
+                .map(|&column| Some(rest.split_off(..codebook.columns.get(column)?.len())?.to_vec()));
+            let tables: Vec<_> = tables.collect::<Option<_>>()?;
+            let fits = widths.len() >= 2
+                && widths.iter().all(|width| (1..=weights.len()).contains(width))
+                && (widths[0], widths[widths.len() - 1]) == (tables.len() * WIDTH, outputs)
+                && widths[1..].iter().sum::<usize>() == biases.len()
+                && widths.windows(2).map(|pair| pair[0] * pair[1]).sum::<usize>() == weights.len();
+            fits.then(|| Tabled { outline, tables, weights: weights[..].into(), biases: biases[..].into() })
+        };
+        let members = sound.then(|| members.into_iter().enumerate().map(member).collect::<Option<_>>())??;
+        Some(Self { codebook, members, limits })
+    }
+}
+
+fn tensor_names(member: usize) -> [String; 3] {
+    ["tables", "weights", "biases"].map(|part| format!("member.{member}.{part}"))
+}

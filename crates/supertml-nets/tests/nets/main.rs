@@ -1,0 +1,4 @@
+mod case;
+mod pytorch;
+mod registry;
+mod weights;

@@ -1,0 +1,33 @@
+//! Names and numbers as messages show them.
+
+/// Without the control characters that could drive a terminal.
+pub fn printable(text: &str) -> String {
+    text.replace(char::is_control, " ")
+}
+
+/// The start of a text, on one line and free of terminal control codes.
+pub(crate) fn shorten(text: &str) -> String {
+    const LONGEST: usize = 60;
+    let mut short = printable(&text.chars().take(LONGEST).collect::<String>());
+    if text.chars().nth(LONGEST).is_some() {
+        short.push('…');
+    }
+    short
+}
+
+/// A column's name or a label within a sentence.
+pub fn quote(text: &str) -> String {
+    format!("\"{}\"", shorten(text))
+}
+
+/// The first few texts in quotes, and how many more there are.
+pub(crate) fn list<S: AsRef<str>>(texts: &[S]) -> String {
+    const SHOWN: usize = 12;
+    let shown = texts.iter().take(SHOWN).map(|text| quote(text.as_ref())).collect::<Vec<_>>().join(", ");
+    if texts.len() > SHOWN { format!("{shown} and {} more", texts.len() - SHOWN) } else { shown }
+}
+
+/// "1 row", "2 rows".
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
