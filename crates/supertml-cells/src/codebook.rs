@@ -204,7 +204,19 @@ impl Column {
 
 impl Codebook {
     pub fn learn(frame: &Frame, kinds: MarkKinds) -> Self {
-        Self { columns: frame.columns.par_iter().map(|values| Column::learn(values, kinds)).collect() }
+        Self::learn_some(frame, kinds, |_| true)
+    }
+
+    /// A column that is not `wanted` gets no marks.
+    pub(crate) fn learn_some(frame: &Frame, kinds: MarkKinds, wanted: impl Fn(usize) -> bool + Sync) -> Self {
+        let columns = frame.columns.par_iter().enumerate().map(|(at, values)| {
+            if wanted(at) {
+                Column::learn(values, kinds)
+            } else {
+                Column::learn(&values.select(&[]), MarkKinds::Digits)
+            }
+        });
+        Self { columns: columns.collect() }
     }
 
     /// Whether a deserialised codebook is safe to use on these features.

@@ -3,6 +3,7 @@
 use std::time::Instant;
 
 use fastrand::Rng;
+use foldhash::HashSet;
 use rayon::prelude::*;
 use supertml_score::{Fold, Objective, Truth};
 use supertml_table::Frame;
@@ -19,7 +20,7 @@ use crate::steps::Steps;
 use crate::{Cells, Codebook, MarkKinds, Trunk};
 
 /// A member is checked on this many of its held-out rows at most.
-const MOST_CHECKED: usize = 8192;
+const MOST_CHECKED: usize = 1 << 15;
 /// The size of a member's logits is measured on this many rows at most.
 const MOST_PROBED: usize = 512;
 /// Steps that a member takes before the next has its turn.
@@ -36,6 +37,8 @@ pub struct Job<'a> {
     pub marks: MarkKinds,
     pub seed: u64,
     pub deadline: Option<Instant>,
+    /// Whether to end by training on all rows, which is wasted if only the held-out outputs are wanted.
+    pub finish: bool,
 }
 
 /// How far training has come.
@@ -58,17 +61,20 @@ pub struct Trained {
 /// `go_on` hears how far training has come, and may end it early.
 pub fn train(job: &Job, go_on: &dyn Fn(Round) -> bool) -> Trained {
     let recipe = Recipe::for_rows(job.frame.rows);
-    let mut codebook = Codebook::learn(job.frame, job.marks);
-    let marked = Marked::new(&codebook, job.frame, 0..job.frame.rows);
-    let looks = Looks::of_table(&codebook, &marked, job.trunk, &recipe);
-    let members = job.folds.par_iter().enumerate().with_max_len(1).map(|(index, fold)| {
+    let advice = job.folds.par_iter().enumerate().with_max_len(1).map(|(index, fold)| {
         let mut rng = Rng::with_seed(Rng::with_seed(job.seed).u64(..).wrapping_add(index as u64));
         let gains = job.columns.importance(job.objective.truth, job.objective.weights(), &fold.fit, rng.u64(..));
+        (emphasis(job.frame, &gains, fold.fit.len()), gains, rng)
+    });
+    let advice: Vec<_> = advice.collect();
+    let read: HashSet<usize> = advice.iter().flat_map(|(columns, ..)| columns).map(|&(column, _)| column).collect();
+    let mut codebook = Codebook::learn_some(job.frame, job.marks, |column| read.contains(&column));
+    let marked = Marked::new(&codebook, job.frame, 0..job.frame.rows);
+    let looks = Looks::of_table(&codebook, &marked, job.trunk, &recipe);
+    let members = advice.into_par_iter().zip(job.folds).enumerate().map(|(index, ((columns, gains, rng), fold))| {
         let steps = Steps::of_columns(&codebook, &gains);
-        let embedding =
-            Embedding::new(emphasis(&gains, fold.fit.len()).into_iter().map(|(at, emphasis)| {
-                (at, looks[at].with_steps(&codebook.columns[at], &steps[at], job.trunk), emphasis)
-            }));
+        let with_steps = |at: usize| looks[at].with_steps(&codebook.columns[at], &steps[at], job.trunk);
+        let embedding = Embedding::new(columns.into_iter().map(|(at, emphasis)| (at, with_steps(at), emphasis)));
         let link = link(job.objective, index);
         (Member::new((&marked, job.objective, &recipe), embedding, link, fold.fit.clone(), rng), steps)
     });
@@ -79,12 +85,24 @@ pub fn train(job: &Job, go_on: &dyn Fn(Round) -> bool) -> Trained {
         Truth::Classes { .. } => Limits::Gain(1.0),
     };
     let start = Instant::now();
-    let mut ensemble =
-        Ensemble { job, marked: &marked, recipe: &recipe, members, limits, go_on, steps: 0, loss: f64::NAN, start };
+    let mut ensemble = Ensemble {
+        job,
+        marked: &marked,
+        recipe: &recipe,
+        members,
+        limits,
+        go_on,
+        stopped: false,
+        steps: 0,
+        loss: f64::NAN,
+        start,
+    };
 
     let (curve, best_steps) = ensemble.train_on_folds();
     let held_out = ensemble.predict(&job.folds.iter().map(|fold| &fold.check[..]).collect::<Vec<_>>());
-    ensemble.train_on_all_rows((best_steps as f64 * FINISH) as usize);
+    if job.finish && !ensemble.stopped {
+        ensemble.train_on_all_rows((best_steps as f64 * FINISH) as usize);
+    }
     let (members, limits) = (ensemble.members.par_iter().map(Member::tabled).collect(), ensemble.limits);
     Trained { model: Cells { codebook, members, limits }, held_out, curve }
 }
@@ -96,6 +114,8 @@ struct Ensemble<'a> {
     members: Vec<Member<'a>>,
     limits: Limits,
     go_on: &'a dyn Fn(Round) -> bool,
+    /// Whether `go_on` said no.
+    stopped: bool,
     steps: usize,
     loss: f64,
     start: Instant,
@@ -154,9 +174,8 @@ impl Ensemble<'_> {
                 .for_each(|member| turn.clone().for_each(|step| member.step(pace(step))));
             self.steps += turn.len();
             let done = self.steps as f64 / (self.recipe.most_steps as f64 * (1.0 + FINISH));
-            if !(self.go_on)(Round { done, loss: self.loss })
-                || deadline.is_some_and(|deadline| Instant::now() > deadline)
-            {
+            self.stopped = !(self.go_on)(Round { done, loss: self.loss });
+            if self.stopped || deadline.is_some_and(|deadline| Instant::now() > deadline) {
                 return false;
             }
         }

@@ -27,7 +27,8 @@ pub(crate) struct Looks {
     pub marks: usize,
     /// A mark's writing counts half once the mark has been seen this often.
     pub doubt: f32,
-    /// Whether each written mark also learns an offset of its own, as there are too many for the components to part.
+    /// Whether each written mark also learns an offset of its own, where the components cannot part them: there
+    /// are too many, or only one, which is its own average.
     pub offsets: bool,
 }
 
@@ -94,7 +95,11 @@ impl Looks {
             first_written,
             marks: parts.len(),
             doubt: if is_number { 20.0 } else { 2.0 },
-            offsets: !is_number && parts.len() - FIRST > recipe.text_rank,
+            offsets: if is_number {
+                levels == 0 && texts.rank == 0
+            } else {
+                texts.rank == 0 || parts.len() - FIRST > recipe.text_rank
+            },
         }
     }
 

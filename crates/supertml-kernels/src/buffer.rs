@@ -70,8 +70,14 @@ impl Buffer {
         let mut spare = spare();
         // Among equals the latest is taken, as it may still be in cache.
         let fits = spare.iter().enumerate().rev().filter(|(_, old)| (needed..=2 * needed).contains(&old.len()));
-        let (index, _) = fits.min_by_key(|(_, old)| old.len())?;
-        Some(spare.remove(index))
+        if let Some((index, _)) = fits.min_by_key(|(_, old)| old.len()) {
+            return Some(spare.remove(index));
+        }
+        // The new buffer will serve for a slightly smaller one, so growing requests leave no trail.
+        if let Some(index) = spare.iter().position(|old| (needed / 5 * 3..needed).contains(&old.len())) {
+            spare.remove(index);
+        }
+        None
     }
 }
 

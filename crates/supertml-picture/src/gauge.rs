@@ -12,7 +12,8 @@ const TAIL: f64 = 0.002;
 /// What a gauge shows. Both numbers run from 0 to 1.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Reading {
-    /// The share of training values below this one, counting equal ones as half.
+    /// The share of training values below this one, counting equal ones as half. No value counts for over half as much
+    /// as all others together.
     pub rank: f32,
     /// The place on a linear scale whose ends leave out the outliers.
     pub fill: f32,
@@ -28,6 +29,22 @@ pub struct Gauge {
     high: f64,
 }
 
+fn quantile(sorted: &[f64], share: f64) -> f64 {
+    sorted[(share * (sorted.len() - 1) as f64).round() as usize]
+}
+
+/// Keeps of each value at least one repeat, and at most as many as `allowed` says for its number of them.
+fn thinned(sorted: &[f64], allowed: impl Fn(usize) -> usize) -> Vec<f64> {
+    sorted.chunk_by(f64::eq).flat_map(|run| &run[..allowed(run.len()).clamp(1, run.len())]).copied().collect()
+}
+
+/// Quantiles, of which a frequent value takes about one and not its full share.
+fn even_levels(sorted: &[f64], count: usize) -> Vec<f64> {
+    let sample =
+        (0..3).fold(sorted.to_vec(), |sample, _| thinned(&sample, |_| sample.len().div_ceil(count - count / 8)));
+    (0..count).map(|step| quantile(&sample, step as f64 / (count - 1).max(1) as f64)).collect()
+}
+
 impl Gauge {
     /// Levels are the distinct finite values if there are at most `most_levels`, else quantiles. There is always one.
     pub fn learn(values: &[f64], most_levels: usize) -> Self {
@@ -35,10 +52,10 @@ impl Gauge {
         if sample.is_empty() {
             return Self { values: vec![0.0], ranks: vec![0.5], low: 0.0, high: 0.0 };
         }
-        let most = most_levels.max(1);
-        let quantile = |share: f64| sample[(share * (sample.len() - 1) as f64).round() as usize];
-        let mut levels = few_distinct(values, most)
-            .unwrap_or_else(|| (0..most).map(|step| quantile(step as f64 / (most - 1).max(1) as f64)).collect());
+        // A value that fills most rows, as zero often does, would squeeze all others into a corner of the gauge.
+        let sample = thinned(&sample, |repeats| (sample.len() - repeats).div_ceil(2));
+        let mut levels =
+            few_distinct(values, most_levels.max(1)).unwrap_or_else(|| even_levels(&sample, most_levels.max(1)));
         levels.dedup();
         let rank = |&level: &f64| {
             let twice = sample.partition_point(|&v| v < level) + sample.partition_point(|&v| v <= level);
@@ -47,8 +64,8 @@ impl Gauge {
         Self {
             ranks: levels.iter().map(rank).collect(),
             values: levels,
-            low: quantile(TAIL),
-            high: quantile(1.0 - TAIL),
+            low: quantile(&sample, TAIL),
+            high: quantile(&sample, 1.0 - TAIL),
         }
     }
 

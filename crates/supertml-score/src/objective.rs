@@ -54,9 +54,11 @@ impl<'a> Objective<'a> {
         let (mut moments, mut unit) = (Moments::default(), 1.0);
         if let Truth::Numbers(values) = truth {
             // In units of the largest value, squares can neither overflow nor vanish.
-            unit = values.iter().fold(f64::MIN_POSITIVE, |largest, value| largest.max(value.abs()));
-            let weight = |row| weight_of(weights.as_deref(), row);
-            values.iter().enumerate().for_each(|(row, value)| moments.add(value / unit, weight(row)));
+            let weighted = || {
+                (0..values.len()).map(|row| (values[row], weight_of(weights.as_deref(), row))).filter(|row| row.1 > 0.0)
+            };
+            unit = weighted().fold(f64::MIN_POSITIVE, |largest, (value, _)| largest.max(value.abs()));
+            weighted().for_each(|(value, weight)| moments.add(value / unit, weight));
         }
         let deviation = unit * (moments.squared_deviations / moments.weight).sqrt();
         Self { truth, weights, mean: unit * moments.mean, deviation: if deviation > 0.0 { deviation } else { 1.0 } }
@@ -68,7 +70,8 @@ impl<'a> Objective<'a> {
 
     /// A target value on the scale of the network's outputs.
     pub fn standardise(&self, value: f64) -> f32 {
-        ((value - self.mean) / self.deviation) as f32
+        // Only a row of next to no weight can be so far out.
+        ((value - self.mean) / self.deviation).clamp(-1e6, 1e6) as f32
     }
 
     /// Replaces the outputs for `rows` by the gradient of their mean loss, and returns that loss.

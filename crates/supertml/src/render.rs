@@ -53,7 +53,8 @@ impl Artist<'_> {
     }
 }
 
-/// Draws the pictures that a fit with these settings would read, without fitting anything.
+/// Draws the pictures that a fit with these settings would read, without fitting anything. Only the step
+/// gauges of `cells` are missing, as they come from the fit.
 pub fn render(data: &Data, settings: &Settings, folder: impl AsRef<Path>) -> Result<Rendered> {
     settings.check()?;
     let can_weigh = settings.target.is_some() || settings.importance.is_some();

@@ -93,3 +93,21 @@ fn with_nothing_held_out_there_is_no_score() {
     assert!(folder.fit(&flags).says("no early stopping").json()["validation"].is_null());
     assert_sound(&folder.predict(&signs(5)), 5);
 }
+
+#[test]
+fn a_model_scored_on_the_latest_rows_still_learns_them() {
+    let rows = (0..400)
+        .map(|day| if day < 340 { format!("{day}.5,old,0.{day}\n") } else { format!("{day}.5,new,10.{day}\n") });
+    let train = format!("day,kind,y\n{}", rows.collect::<String>());
+    let folder = Folder::with(&train);
+    assert!(folder.fit("--time day").json()["validation"]["metrics"]["rmse"].as_f64().unwrap() > 5.0);
+    assert!((numbers(&folder.predict(&train), "prediction")[370] - 10.37).abs() < 0.5);
+}
+
+#[test]
+fn a_row_without_weight_has_no_say_however_far_out() {
+    let rows = (0..100).map(|row| format!("{row}.5,1,{}.25\n", row / 10));
+    let folder = Folder::with(format!("x,w,y\n7.7,0,1e300\n{}", rows.collect::<String>()));
+    folder.fit("--weight w");
+    assert!((numbers(&folder.predict("x\n55.5\n"), "prediction")[0] - 5.25).abs() < 0.5);
+}

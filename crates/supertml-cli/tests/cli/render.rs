@@ -40,7 +40,8 @@ fn any_label_gets_a_safe_folder_of_its_own() {
 fn a_model_draws_what_its_settings_draw() {
     let folder = Folder::with(signs(24));
     folder.write("unlabelled.csv", signs(24).replace(",y", "").replace(",up", "").replace(",down", ""));
-    for (name, drawing) in [("cells", ""), ("ef", "--size 48 --gauges"), ("vf", "--size 48")] {
+    // A fitted `cells` model adds step gauges to those of its settings, so it goes without gauges here.
+    for (name, drawing) in [("cells", "--marks digits"), ("ef", "--size 48 --gauges"), ("vf", "--size 48")] {
         let training = if name == "cells" { "" } else { "--backbone resnet_micro --epochs 1 --validation 0" };
         folder.fit(&format!("--method {name} {drawing} {training}"));
         folder.ok(&format!("render train.csv --target y --method {name} {drawing} -o {name}"));
@@ -48,7 +49,7 @@ fn a_model_draws_what_its_settings_draw() {
         folder.ok(&format!("render unlabelled.csv --model model.stml -o {name}-bare"));
         let expected = pictures(&folder, name);
         assert_eq!((expected.len(), sizes(&expected).len()), (24, 1));
-        assert!(expected[0] != expected[1]);
+        assert!(expected.iter().any(|picture| *picture != expected[0]));
         assert!(pictures(&folder, &format!("{name}-model")) == expected, "{name}");
         assert!(pictures(&folder, &format!("{name}-bare")) == expected, "{name}");
         assert_eq!(folder.names(&format!("{name}-model")), ["down", "index.csv", "up"]);

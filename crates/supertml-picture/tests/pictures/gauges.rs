@@ -35,3 +35,11 @@ fn gauges_are_the_same_pixels_everywhere() {
         Design::learn(&frame, &DesignOptions { size: Size::Pixels(112), gauges: true, importance: None }).unwrap();
     assert_golden("gauges_112.png", &design.painter().draw(&frame, 0));
 }
+
+#[test]
+fn a_column_that_is_mostly_zero_keeps_its_detail() {
+    let values: Vec<f64> = (0..30_000).map(|row| if row % 100 == 0 { f64::from(row) } else { 0.0 }).collect();
+    let gauge = Gauge::learn(&values, 256);
+    let [low, high] = [3_000.0, 27_000.0].map(|value| gauge.reading(gauge.level(value)));
+    assert!(gauge.levels() > 200 && high.rank - low.rank > 0.5 && high.fill - low.fill > 0.75);
+}

@@ -79,5 +79,5 @@ fn names_agree_in_print_in_json_and_in_flags() {
         assert_eq!(metric.name().to_uppercase().replace('_', "-").parse(), Ok(metric));
     }
     let message = "gini".parse::<Metric>().unwrap_err().to_string();
-    assert!(message.contains("`gini`") && message.contains("balanced_accuracy"), "{message}");
+    assert!(message.contains("\"gini\"") && message.contains("balanced_accuracy"), "{message}");
 }

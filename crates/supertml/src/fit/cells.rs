@@ -1,9 +1,12 @@
 //! Gives the `cells` method its folds and its trunk.
 
+use std::ops::Range;
+use std::time::Instant;
+
 use supertml_cells::{Round, TILE, Trunk};
 use supertml_kernels::Buffer;
 use supertml_nets::{Engine, Predictor, Weights};
-use supertml_score::{folds, latest};
+use supertml_score::{Fold, folds, latest};
 
 use super::{Job, Trained};
 use crate::model::Network;
@@ -13,37 +16,43 @@ use crate::{Progress, Result, Settings};
 const LATEST: f64 = 0.2;
 /// A backbone's later stages would shrink a tile to nothing.
 const STAGES: usize = 2;
+/// The share of the time, and of the progress bar, that the trial on the latest rows takes.
+const TRIAL: f64 = 0.3;
 
 pub(super) fn train(job: &Job) -> Result<Trained> {
     let Job { settings, rows, objective, monitor, .. } = *job;
-    let members = supertml_cells::members(rows.frame.rows);
-    let mut folds = match &rows.times {
-        Some(times) => vec![latest(times, LATEST)?; members],
-        None => folds(objective.truth, members, rows.groups.as_deref(), settings.seed)?,
-    };
-    let work = supertml_cells::Job {
-        frame: &rows.frame,
-        columns: job.columns,
-        objective,
-        folds: &folds,
-        trunk: &trunk(settings)?,
-        marks: settings.marks,
-        seed: settings.seed,
-        deadline: job.deadline,
-    };
-    let supertml_cells::Trained { model, mut held_out, curve } =
+    let (members, trunk) = (supertml_cells::members(rows.frame.rows), trunk(settings)?);
+    let run = |folds: &[Fold], Range { start, end }: Range<f64>| {
+        let now = Instant::now();
+        let work = supertml_cells::Job {
+            frame: &rows.frame,
+            columns: job.columns,
+            objective,
+            folds,
+            trunk: &trunk,
+            marks: settings.marks,
+            seed: settings.seed,
+            deadline: job.deadline.map(|deadline| now + deadline.saturating_duration_since(now).mul_f64(end)),
+            finish: end == 1.0,
+        };
         supertml_cells::train(&work, &|Round { done, loss }| {
-            monitor.progress(Progress { done, loss });
+            monitor.progress(Progress { done: start + done * (end - start), loss });
             !monitor.interrupted()
-        });
+        })
+    };
+
+    // Under drift the trial stops early, too early for a model that is to know the latest rows.
+    let trial = rows.times.as_ref().map(|times| latest(times, LATEST)).transpose()?.map(|fold| {
+        let outputs = run(&vec![fold.clone(); members], 0.0..TRIAL).held_out;
+        // All members held out the same rows, so their mean is scored, as it would be in use.
+        let mean = |at: usize| outputs.iter().map(|outputs| outputs[at]).sum::<f32>() / members as f32;
+        (fold, (0..outputs[0].len()).map(mean).collect())
+    });
+    let folds = folds(objective.truth, members, rows.groups.as_deref(), settings.seed)?;
+    let supertml_cells::Trained { model, held_out, curve } =
+        run(&folds, if trial.is_some() { TRIAL } else { 0.0 }..1.0);
     Buffer::release_pool();
-    if rows.times.is_some() {
-        // All members held out the same rows, so their mean is scored, as it will be in use.
-        let mean = |at: usize| held_out.iter().map(|outputs| outputs[at]).sum::<f32>() / members as f32;
-        held_out = vec![(0..held_out[0].len()).map(mean).collect()];
-        folds.truncate(1);
-    }
-    Ok(Trained { network: Network::Cells(model), folds: folds.into_iter().zip(held_out).collect(), curve })
+    Ok(Trained { network: Network::Cells(model), folds: folds.into_iter().zip(held_out).collect(), trial, curve })
 }
 
 fn trunk(settings: &Settings) -> Result<Trunk<'static>> {

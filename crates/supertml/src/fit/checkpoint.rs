@@ -33,7 +33,6 @@ struct Content {
     steps: usize,
     curve: Vec<f64>,
     best_epoch: usize,
-    best_outputs: Vec<f32>,
 }
 
 pub(super) struct Checkpoint<'a> {
@@ -68,9 +67,10 @@ impl<'a> Checkpoint<'a> {
             steps,
             curve: history.curve.clone(),
             best_epoch: best.epoch,
-            best_outputs: best.outputs.clone(),
         };
-        archive::write(self.path, &content, &tensors.flatten().collect::<Vec<_>>())
+        let outputs =
+            Tensor { name: "outputs".into(), shape: vec![best.outputs.len()], values: best.outputs[..].into() };
+        archive::write(self.path, &content, &tensors.flatten().chain([outputs]).collect::<Vec<_>>())
     }
 
     /// `None` if there is no checkpoint.
@@ -82,11 +82,12 @@ impl<'a> Checkpoint<'a> {
             if content.fingerprint != self.fingerprint {
                 return Ok(None);
             }
-            if content.best_epoch > content.epochs || content.best_outputs.len() != self.outputs {
+            let outputs = archive::floats(tensors, "outputs").unwrap_or_default();
+            if content.best_epoch > content.epochs || outputs.len() != self.outputs {
                 return Err("its best epoch does not suit the run".into());
             }
             let part = |prefix| Weights::read(self.graph, tensors, prefix);
-            let best = Best { epoch: content.best_epoch, weights: part("best.")?, outputs: content.best_outputs };
+            let best = Best { epoch: content.best_epoch, weights: part("best.")?, outputs };
             let latest = if best.epoch == content.epochs { best.weights.clone() } else { part("latest.")? };
             let moments = Moments { steps: content.steps, means: part("mean.")?, squares: part("square.")? };
             Ok(Some((latest, moments, History { epochs: content.epochs, curve: content.curve, best: Some(best) })))

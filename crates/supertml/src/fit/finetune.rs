@@ -72,7 +72,7 @@ pub(super) fn train(job: &Job) -> Result<Trained> {
     fold.check.truncate(outputs.len() / graph.outputs());
     let cnn = Cnn { design, architecture, graph, weights, engine, predictor: OnceLock::new() };
     let network = if settings.method == Method::Vf { Network::Vf(cnn) } else { Network::Ef(cnn) };
-    Ok(Trained { network, folds: vec![(fold, outputs)], curve })
+    Ok(Trained { network, folds: vec![(fold, outputs)], trial: None, curve })
 }
 
 fn split(job: &Job) -> Result<Fold> {

@@ -42,6 +42,8 @@ struct Trained {
     network: Network,
     /// Each fold with the outputs for its held-out rows.
     folds: Vec<(Fold, Vec<f32>)>,
+    /// The same from another network, whose score is to be reported in place of the folds'.
+    trial: Option<(Fold, Vec<f32>)>,
     curve: Vec<f64>,
 }
 
@@ -128,14 +130,16 @@ pub fn fit_with(data: &Data, settings: &Settings, monitor: &dyn Monitor) -> Resu
     };
     warn_of_leaks(&job);
 
-    let Trained { network, folds, curve } =
+    let Trained { network, folds, trial, curve } =
         if settings.method == Method::Cells { cells::train(&job) } else { finetune::train(&job) }?;
     let held_out = HeldOut::new(&job, &folds);
     let decision = held_out.tune(decision, metric, &held_out.scores);
+    let readout = held_out.readout;
+    let held_out = if trial.is_some() { HeldOut::new(&job, trial.as_slice()) } else { held_out };
     let constant = constant_prediction(&truth, objective.weights());
     let facts = Facts {
         metric,
-        readout: held_out.readout,
+        readout,
         decision,
         held_out: held_out.evaluate(&constant, decision, metric),
         constant,

@@ -41,7 +41,12 @@ impl Schedule {
             MOST_BYTES >> 30
         );
         let peak = settings.learning_rate.unwrap_or(if settings.stages.is_some() { 1e-3 } else { 5e-4 });
-        Ok(Self { epochs: settings.epochs.unwrap_or(epochs), steps: rows.div_ceil(batch), peak, rows })
+        Ok(Self {
+            epochs: settings.epochs.unwrap_or(epochs),
+            steps: rows.div_ceil(batch).min(rows / 2).max(1),
+            peak,
+            rows,
+        })
     }
 
     /// Batches are as equal as can be, so that no remnant of a row or two upsets the batch norms.
