@@ -5,7 +5,7 @@ use std::time::Instant;
 use fastrand::Rng;
 use foldhash::HashSet;
 use rayon::prelude::*;
-use supertml_score::{Fold, Objective, Truth};
+use supertml_score::{Fold, Objective, Truth, weight_of};
 use supertml_table::Frame;
 use supertml_trees::Columns;
 
@@ -14,7 +14,7 @@ use crate::emphasis::emphasis;
 use crate::looks::Looks;
 use crate::marked::Marked;
 use crate::member::Member;
-use crate::model::{Limits, Link};
+use crate::model::{Link, Trim};
 use crate::recipe::{FINISH, PROGRESS, Recipe};
 use crate::steps::Steps;
 use crate::{Cells, Codebook, MarkKinds, Trunk};
@@ -80,17 +80,17 @@ pub fn train(job: &Job, go_on: &dyn Fn(Round) -> bool) -> Trained {
     });
     let (members, mut steps): (Vec<_>, Vec<_>) = members.unzip();
     codebook.columns.iter_mut().zip(steps.swap_remove(0)).for_each(|(column, steps)| column.shown_steps = steps);
-    let limits = match job.objective.truth {
-        Truth::Numbers(values) => Limits::Range(range(values).map(|value| job.objective.standardise(value))),
-        Truth::Classes { .. } => Limits::Gain(1.0),
+    let range = match job.objective.truth {
+        Truth::Numbers(values) => Some(range(values).map(|value| job.objective.standardise(value))),
+        Truth::Classes { .. } => None,
     };
-    let start = Instant::now();
+    let (trim, start) = (Trim { gain: 1.0, range }, Instant::now());
     let mut ensemble = Ensemble {
         job,
         marked: &marked,
         recipe: &recipe,
         members,
-        limits,
+        trim,
         go_on,
         stopped: false,
         steps: 0,
@@ -103,8 +103,11 @@ pub fn train(job: &Job, go_on: &dyn Fn(Round) -> bool) -> Trained {
     if job.finish && !ensemble.stopped {
         ensemble.train_on_all_rows((best_steps as f64 * FINISH) as usize);
     }
-    let (members, limits) = (ensemble.members.par_iter().map(Member::tabled).collect(), ensemble.limits);
-    Trained { model: Cells { codebook, members, limits }, held_out, curve }
+    if let Truth::Numbers(values) = job.objective.truth {
+        ensemble.trim.gain = stretch(job, values, &held_out);
+    }
+    let (members, trim) = (ensemble.members.par_iter().map(Member::tabled).collect(), ensemble.trim);
+    Trained { model: Cells { codebook, members, trim }, held_out, curve }
 }
 
 struct Ensemble<'a> {
@@ -112,7 +115,7 @@ struct Ensemble<'a> {
     marked: &'a Marked,
     recipe: &'a Recipe,
     members: Vec<Member<'a>>,
-    limits: Limits,
+    trim: Trim,
     go_on: &'a dyn Fn(Round) -> bool,
     /// Whether `go_on` said no.
     stopped: bool,
@@ -150,12 +153,12 @@ impl Ensemble<'_> {
     fn train_on_all_rows(&mut self, steps: usize) {
         let probes: Vec<_> = self.job.folds.iter().map(|fold| sample(&fold.fit, MOST_PROBED)).collect();
         let (rows, classes) = (self.job.frame.rows as u32, self.job.objective.truth.outputs());
-        let before = matches!(self.limits, Limits::Gain(_)).then(|| spread(&self.predict(&probes).concat(), classes));
+        let before = (classes > 1).then(|| spread(&self.predict(&probes).concat(), classes));
         self.members.par_iter_mut().for_each(|member| member.train_on((0..rows).collect()));
         self.advance(steps, self.job.deadline, |step| 1.0 - step as f32 / steps as f32);
         // More training makes logits grow, and no held-out rows are left to calibrate them anew.
         if let Some(before) = before {
-            self.limits = Limits::Gain(before / spread(&self.predict(&probes).concat(), classes));
+            self.trim.gain = before / spread(&self.predict(&probes).concat(), classes);
         }
     }
 
@@ -184,10 +187,10 @@ impl Ensemble<'_> {
 
     /// Each member's outputs for its own list of rows.
     fn predict(&self, rows: &[impl AsRef<[u32]> + Sync]) -> Vec<Vec<f32>> {
-        let (marked, limits) = (self.marked, self.limits);
+        let (marked, trim) = (self.marked, self.trim);
         let outputs = self.members.par_iter().zip(rows).with_max_len(1).map(|(member, rows)| {
             let mut outputs = member.tabled().outputs(marked, rows.as_ref());
-            limits.apply(&mut outputs);
+            trim.apply(&mut outputs);
             outputs
         });
         outputs.collect()
@@ -205,6 +208,20 @@ fn spread(logits: &[f32], classes: usize) -> f32 {
         row.iter().map(|logit| (logit - mean).powi(2)).sum::<f32>()
     });
     (squares.sum::<f32>() + f32::EPSILON).sqrt()
+}
+
+/// Undoes the pull towards the mean that dropout and decay leave, as far as the held-out rows show one.
+fn stretch(job: &Job, targets: &[f64], held_out: &[Vec<f32>]) -> f32 {
+    /// In rows of unit variance, the weight of the belief that there is none.
+    const PRIOR: f64 = 10.0;
+    let (mut products, mut squares) = (PRIOR, PRIOR);
+    for (&row, &output) in job.folds.iter().flat_map(|fold| &fold.check).zip(held_out.iter().flatten()) {
+        let weighted = weight_of(job.objective.weights(), row as usize) * f64::from(output);
+        products += weighted * f64::from(job.objective.standardise(targets[row as usize]));
+        squares += weighted * f64::from(output);
+    }
+    // A single member's noise argues for shrinking, but the members' mean has shed most of it.
+    (products / squares).clamp(1.0, 1.2) as f32
 }
 
 fn range(values: &[f64]) -> [f64; 2] {

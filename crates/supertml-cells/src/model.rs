@@ -35,29 +35,22 @@ impl Link {
     }
 }
 
-/// What keeps the mean of the members' outputs within what training warrants.
+/// The last touch to the mean of the members' outputs.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub(crate) enum Limits {
-    /// The least and the most of the standardised target.
-    Range([f32; 2]),
-    /// A factor that brings logits back to the size at which they were calibrated.
-    Gain(f32),
+pub(crate) struct Trim {
+    pub gain: f32,
+    /// The least and the most of a standardised target, which no prediction passes.
+    pub range: Option<[f32; 2]>,
 }
 
-impl Limits {
+impl Trim {
     pub fn apply(self, outputs: &mut [f32]) {
-        match self {
-            Self::Range([least, most]) => outputs.iter_mut().for_each(|output| *output = output.clamp(least, most)),
-            Self::Gain(gain) => outputs.iter_mut().for_each(|output| *output *= gain),
-        }
+        let [least, most] = self.range.unwrap_or([f32::MIN, f32::MAX]);
+        outputs.iter_mut().for_each(|output| *output = (*output * self.gain).clamp(least, most));
     }
 
     fn is_sound(self) -> bool {
-        match self {
-            Self::Range([least, most]) => least <= most,
-            Self::Gain(gain) => gain.is_finite(),
-        }
+        self.gain.is_finite() && self.range.is_none_or(|[least, most]| least <= most)
     }
 }
 
@@ -102,13 +95,13 @@ impl Tabled {
 pub struct Blueprint {
     codebook: Codebook,
     members: Vec<Outline>,
-    limits: Limits,
+    trim: Trim,
 }
 
 pub struct Cells {
     pub(crate) codebook: Codebook,
     pub(crate) members: Vec<Tabled>,
-    pub(crate) limits: Limits,
+    pub(crate) trim: Trim,
 }
 
 impl Cells {
@@ -131,7 +124,7 @@ impl Cells {
                 sums.iter_mut().zip(member.outputs(&marked, &rows)).for_each(|(sum, output)| *sum += output);
             }
             sums.iter_mut().for_each(|sum| *sum /= self.members.len() as f32);
-            self.limits.apply(&mut sums);
+            self.trim.apply(&mut sums);
             sums
         };
         (0..frame.rows.div_ceil(PIECE)).into_par_iter().map(piece).collect::<Vec<_>>().concat()
@@ -139,7 +132,7 @@ impl Cells {
 
     pub fn blueprint(&self) -> Blueprint {
         let members = self.members.iter().map(|member| member.outline.clone()).collect();
-        Blueprint { codebook: self.codebook.clone(), members, limits: self.limits }
+        Blueprint { codebook: self.codebook.clone(), members, trim: self.trim }
     }
 
     /// Three vectors per member, by name.
@@ -159,8 +152,8 @@ impl Cells {
         outputs: usize,
         tensor: impl Fn(&str) -> Option<Vec<f32>>,
     ) -> Option<Self> {
-        let Blueprint { codebook, members, limits } = blueprint;
-        let sound = codebook.suits(features) && !members.is_empty() && limits.is_sound();
+        let Blueprint { codebook, members, trim } = blueprint;
+        let sound = codebook.suits(features) && !members.is_empty() && trim.is_sound();
         let member = |(index, outline): (usize, Outline)| {
             let [tables, weights, biases] = tensor_names(index).map(|name| tensor(&name));
             let (tables, weights, biases, widths) = (tables?, weights?, biases?, &outline.head.widths);
@@ -178,7 +171,7 @@ impl Cells {
             fits.then(|| Tabled { outline, tables, weights: weights[..].into(), biases: biases[..].into() })
         };
         let members = sound.then(|| members.into_iter().enumerate().map(member).collect::<Option<_>>())??;
-        Some(Self { codebook, members, limits })
+        Some(Self { codebook, members, trim })
     }
 }
 
