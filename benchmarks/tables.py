@@ -76,7 +76,7 @@ def notes(rows: Sequence[Row], cap: float) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--cap", type=float, default=40, help="seconds that CatBoost may take on one split")
+    parser.add_argument("--cap", type=float, default=50, help="seconds that CatBoost may take on one split")
     parser.add_argument("--ours-only", action="store_true", help="print our figures alone, and leave the page as it is")
     page.add_selection(parser)
     options, flags = parser.parse_known_args()

@@ -57,11 +57,13 @@ impl Recipe {
     }
 }
 
-/// How many members, and so folds, a table gets. They steady a small table's model more than a large one's.
+/// How many members, and so folds, a table gets. They steady a small table's model more than a large one's, and each
+/// adds to the time of a prediction.
 pub fn members(rows: usize) -> usize {
     match rows {
         ..5_000 => 8,
-        5_000..100_000 => 6,
+        5_000..20_000 => 6,
+        20_000..100_000 => 5,
         _ => 4,
     }
 }

@@ -120,7 +120,7 @@ impl Slot {
 }
 
 fn blocks_at_a_time() -> usize {
-    (rayon::current_num_threads() * 8).min(128)
+    (rayon::current_num_threads() * 4).min(64)
 }
 
 fn plan(header: &Header, assignment: &Assignment, sample: &Block, guesser: &Guesser) -> Checked<Vec<Slot>> {
