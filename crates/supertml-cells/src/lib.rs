@@ -9,6 +9,8 @@ mod codebook;
 mod embedding;
 mod emphasis;
 mod ensemble;
+mod explain;
+mod export;
 mod head;
 mod looks;
 mod marked;

@@ -1,120 +1,13 @@
-//! The command line.
+//! Flags that several commands share.
 
-use std::path::PathBuf;
-use std::time::Duration;
+use std::path::{Path, PathBuf};
 
-use clap::builder::{PathBufValueParser, PossibleValuesParser, TypedValueParser};
-use clap::{Args, Parser, Subcommand};
-use supertml::{ColumnType, DateOrder, Decimal, Device, MarkKinds, Method, Metric, Size, Task};
+use clap::Args;
+use supertml::{
+    ColumnType, Data, DateOrder, Decimal, Device, Error, MarkKinds, Model, ReadOptions, Settings, Size, Task,
+};
 
-/// Fits a CNN to a table by drawing its rows as pictures.
-#[derive(Parser)]
-#[command(name = "supertml", version, after_help = "Example:\n  supertml fit penguins.csv --target species")]
-pub struct Flags {
-    #[command(subcommand)]
-    pub command: Command,
-    /// Threads to use [default: one per core]
-    #[arg(long, global = true, display_order = 100, value_name = "N")]
-    #[arg(value_parser = clap::value_parser!(u16).range(1..=1024))]
-    pub threads: Option<u16>,
-}
-
-#[derive(Subcommand)]
-pub enum Command {
-    /// Train a model on a table, and save it
-    #[command(after_help = "Example:\n  supertml fit penguins.csv --target species -o penguins.stml")]
-    Fit(Box<Fit>),
-    /// Predict each row of a table
-    #[command(after_help = "Example:\n  supertml predict penguins.stml new.csv -o predictions.csv --keep id")]
-    Predict(Predict),
-    /// Score a model on a labelled table
-    #[command(after_help = "Example:\n  supertml evaluate penguins.stml test.csv --json")]
-    Evaluate(Evaluate),
-    /// Draw each row as a PNG file, in a folder per class
-    #[command(after_help = "Example:\n  supertml render penguins.csv --target species -o pictures")]
-    Render(Render),
-    /// Describe a model, or show how a table is read
-    #[command(after_help = "Example:\n  supertml inspect penguins.csv")]
-    Inspect(Inspect),
-}
-
-#[derive(Args, Clone)]
-#[command(mut_arg("target", |target| target.required(true)))]
-pub struct Fit {
-    /// The training table: CSV, TSV, Parquet, Arrow, JSON Lines or xlsx; - for standard input
-    pub data: PathBuf,
-    /// Where to save the model
-    #[arg(short, long, value_name = "MODEL", default_value = "model.stml", value_parser = named())]
-    pub output: PathBuf,
-    /// cells is quick; ef and vf are the paper's, and fine-tune a whole CNN
-    #[arg(long, default_value = "cells", value_parser = choice(METHODS))]
-    pub method: Method,
-    /// A table to score once, after fitting
-    #[arg(long, value_name = "DATA")]
-    pub test: Option<PathBuf>,
-    /// Write the held-out rows' predictions to a .csv, .tsv, .parquet or .jsonl file
-    #[arg(long, value_name = "FILE", value_parser = named())]
-    pub oof: Option<PathBuf>,
-    /// The headline metric; f1 and balanced_accuracy also tune the threshold [default: accuracy or rmse]
-    #[arg(long, value_name = "NAME")]
-    pub metric: Option<Metric>,
-    /// The positive one of two classes [default: the rarer]
-    #[arg(long, value_name = "LABEL", allow_hyphen_values = true)]
-    pub positive: Option<String>,
-    /// Predict the positive class when its probability is at least this
-    #[arg(long, value_name = "P", allow_negative_numbers = true)]
-    pub threshold: Option<f64>,
-    /// Also score boosted trees on the same held-out rows
-    #[arg(long)]
-    pub baseline: bool,
-    /// Fit within about this time
-    #[arg(long, value_name = "SECONDS", value_parser = seconds, allow_negative_numbers = true)]
-    pub time_limit: Option<Duration>,
-    /// Print the result as JSON
-    #[arg(long)]
-    pub json: bool,
-    #[command(flatten)]
-    pub columns: Columns,
-    /// A column of row weights, for training and scoring
-    #[arg(long, value_name = "COL")]
-    pub weight: Option<String>,
-    /// A column of row weights, for scoring alone
-    #[arg(long, value_name = "COL")]
-    pub eval_weight: Option<String>,
-    /// Hold out together the rows that share a value of this column
-    #[arg(long, value_name = "COL")]
-    pub group: Option<String>,
-    /// Hold out the latest rows by this column
-    #[arg(long, value_name = "COL")]
-    pub time: Option<String>,
-    #[command(flatten)]
-    pub pictures: Pictures,
-    #[command(flatten)]
-    pub network: Network,
-    #[command(flatten)]
-    pub reading: Reading,
-}
-
-#[derive(Args, Clone)]
-pub struct Predict {
-    #[command(flatten)]
-    pub input: ModelAndData,
-    /// A .csv, .tsv, .parquet or .jsonl file [default: CSV on standard output]
-    #[arg(short, long, value_name = "OUT", help_heading = None)]
-    pub output: Option<PathBuf>,
-    /// Columns of DATA to copy to the output
-    #[arg(long, value_name = "A,B", value_delimiter = ',', help_heading = None)]
-    pub keep: Vec<String>,
-}
-
-#[derive(Args, Clone)]
-pub struct Evaluate {
-    #[command(flatten)]
-    pub input: ModelAndData,
-    /// Print the result as JSON
-    #[arg(long, help_heading = None)]
-    pub json: bool,
-}
+use crate::values::{DEVICES, MARKS, choice, column_type, separator, size};
 
 #[derive(Args, Clone)]
 pub struct ModelAndData {
@@ -129,39 +22,18 @@ pub struct ModelAndData {
     pub reading: Reading,
 }
 
-#[derive(Args, Clone)]
-pub struct Render {
-    /// The table; - for standard input
-    pub data: PathBuf,
-    /// A new or empty folder
-    #[arg(short, long, value_name = "DIR", value_parser = named())]
-    pub output: PathBuf,
-    /// Draw the pictures that this model reads
-    #[arg(long, conflicts_with_all = ["method", "Columns", "Pictures"])]
-    pub model: Option<PathBuf>,
-    /// Whose pictures to draw
-    #[arg(long, default_value = "ef", value_parser = choice(METHODS))]
-    pub method: Method,
-    #[command(flatten)]
-    pub columns: Columns,
-    #[command(flatten)]
-    pub pictures: Pictures,
-    #[command(flatten)]
-    pub reading: Reading,
-}
-
-#[derive(Args, Clone)]
-pub struct Inspect {
-    /// A model or a table
-    #[arg(value_name = "MODEL|DATA")]
-    pub path: PathBuf,
-    /// Print the result as JSON
-    #[arg(long)]
-    pub json: bool,
-    #[command(flatten)]
-    pub columns: Columns,
-    #[command(flatten)]
-    pub reading: Reading,
+impl ModelAndData {
+    pub fn open(&self) -> supertml::Result<(Model, Data)> {
+        if Model::recognises(&self.data) && !Model::recognises(&self.model) {
+            return Err(Error::Setting(format!(
+                "{} is a model; give it first, and the table second",
+                self.data.display()
+            )));
+        }
+        let mut model = Model::load(&self.model)?;
+        model.set_device(self.device)?;
+        Ok((model, self.reading.open(&self.data)?))
+    }
 }
 
 #[derive(Args, Clone)]
@@ -178,6 +50,13 @@ pub struct Columns {
     /// The same seed gives the same result
     #[arg(long, value_name = "N", default_value_t = 0, allow_negative_numbers = true)]
     pub seed: u64,
+}
+
+impl Columns {
+    pub fn settings(&self) -> Settings {
+        let Self { target, task, drop, seed } = self.clone();
+        Settings { target, task, drop, seed, ..Settings::default() }
+    }
 }
 
 #[derive(Args, Clone)]
@@ -197,36 +76,11 @@ pub struct Pictures {
     pub marks: MarkKinds,
 }
 
-#[derive(Args, Clone)]
-#[command(next_help_heading = "Network")]
-pub struct Network {
-    /// A network by timm's name: resnet18, resnet34 or resnet50 [default: resnet18 for ef and vf]
-    #[arg(long, value_name = "NAME")]
-    pub backbone: Option<String>,
-    /// The backbone's weights as a safetensors file [default: from the Hugging Face hub]
-    #[arg(long, value_name = "FILE")]
-    pub weights: Option<PathBuf>,
-    /// Keep only the backbone's first stages, under a head that keeps each cell's position
-    #[arg(long, value_name = "N")]
-    pub stages: Option<usize>,
-    /// ef, vf: passes over the rows [default: 10, or 15 under 2,000 rows]
-    #[arg(long, value_name = "N")]
-    pub epochs: Option<usize>,
-    /// ef, vf: rows in a step [default: 32, or 16 under 2,000 rows]
-    #[arg(long, value_name = "N")]
-    pub batch_size: Option<usize>,
-    /// ef, vf: the peak rate [default: 0.0005, or 0.001 with --stages]
-    #[arg(long, value_name = "RATE", allow_negative_numbers = true)]
-    pub learning_rate: Option<f32>,
-    /// ef, vf: the share of rows held out, 0 for none [default: 0.1]
-    #[arg(long, value_name = "FRACTION", allow_negative_numbers = true)]
-    pub validation: Option<f64>,
-    /// ef, vf: where to train
-    #[arg(long, default_value = "cpu", value_parser = choice(DEVICES))]
-    pub device: Device,
-    /// ef, vf: go on from the last finished epoch of the same command
-    #[arg(long)]
-    pub resume: bool,
+impl Pictures {
+    pub fn settings(&self, columns: &Columns) -> Settings {
+        let Self { size, gauges, importance, marks } = self.clone();
+        Settings { size, gauges, importance, marks, ..columns.settings() }
+    }
 }
 
 #[derive(Args, Clone)]
@@ -261,47 +115,10 @@ pub struct Reading {
     pub encoding: Option<String>,
 }
 
-const METHODS: &[(&str, Method)] = &[("cells", Method::Cells), ("ef", Method::Ef), ("vf", Method::Vf)];
-const DEVICES: &[(&str, Device)] = &[("cpu", Device::Cpu), ("gpu", Device::Gpu)];
-const MARKS: &[(&str, MarkKinds)] =
-    &[("both", MarkKinds::Both), ("digits", MarkKinds::Digits), ("gauges", MarkKinds::Gauges)];
-
-fn choice<T: Copy + Send + Sync>(choices: &'static [(&'static str, T)]) -> impl TypedValueParser<Value = T> {
-    let value = |given: String| choices.iter().find(|(name, _)| *name == given).expect("clap checked the name").1;
-    PossibleValuesParser::new(choices.iter().map(|(name, _)| name)).map(value)
-}
-
-/// A path that is not `-`, for what cannot share standard output with the result.
-fn named() -> impl TypedValueParser<Value = PathBuf> {
-    PathBufValueParser::new().try_map(|path| {
-        if path.as_os_str() == "-" { Err("this cannot go to standard output; give a name") } else { Ok(path) }
-    })
-}
-
-fn seconds(text: &str) -> Result<Duration, &'static str> {
-    text.parse()
-        .ok()
-        .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok())
-        .ok_or("give a number of seconds above 0")
-}
-
-fn size(text: &str) -> Result<Size, &'static str> {
-    if text == "auto" {
-        Ok(Size::Auto)
-    } else {
-        text.parse().map(Size::Pixels).map_err(|_| "give a number of pixels, or auto")
+impl Reading {
+    pub fn open(&self, path: &Path) -> supertml::Result<Data> {
+        let Self { no_header, names, missing, types, sheet, separator, decimal, date_order, encoding } = self.clone();
+        let options = ReadOptions { no_header, names, missing, types, sheet, separator, decimal, date_order, encoding };
+        Ok(Data::open(path, &options)?)
     }
-}
-
-fn separator(text: &str) -> Result<u8, &'static str> {
-    match text.as_bytes() {
-        b"tab" | b"\\t" => Ok(b'\t'),
-        &[byte] => Ok(byte),
-        _ => Err("give one ASCII character, or tab"),
-    }
-}
-
-fn column_type(text: &str) -> Result<(String, ColumnType), String> {
-    let (column, kind) = text.rsplit_once('=').ok_or("give a column and its type, as in zip=category")?;
-    Ok((column.to_owned(), kind.parse().map_err(|error| format!("{error}"))?))
 }

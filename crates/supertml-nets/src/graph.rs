@@ -119,6 +119,13 @@ impl Graph {
         self.dims(self.last()).values()
     }
 
+    /// The network up to its last layer, whose outputs are the features that it decides by. It takes the same weights.
+    pub fn without_last_layer(&self) -> Self {
+        let mut graph = self.clone();
+        graph.layers.pop();
+        graph
+    }
+
     /// The shape of one picture.
     pub(crate) fn picture(&self) -> Dims {
         Dims { channels: self.channels, ..self.dims[PICTURE] }

@@ -10,6 +10,7 @@
 mod backbones;
 mod engine;
 mod error;
+mod export;
 mod graph;
 mod head;
 mod hub;

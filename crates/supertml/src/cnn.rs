@@ -10,17 +10,25 @@ pub(crate) struct Cnn {
     pub design: Design,
     pub architecture: Architecture,
     pub graph: Graph,
-    pub weights: Weights,
+    /// One or more networks, whose outputs are averaged.
+    pub members: Vec<Weights>,
     pub engine: Engine,
     /// Made on first use, as `inspect` and `render` do not need it.
-    pub predictor: OnceLock<Predictor>,
+    pub predictors: OnceLock<Vec<Predictor>>,
 }
 
 impl Cnn {
     pub fn outputs(&self, frame: &Frame) -> Vec<f32> {
-        let predictor = self.predictor.get_or_init(|| Predictor::new(&self.graph, &self.weights, &self.engine));
+        let predictors = self.predictors.get_or_init(|| {
+            self.members.iter().map(|weights| Predictor::new(&self.graph, weights, &self.engine)).collect()
+        });
         let rows: Vec<u32> = (0..frame.rows as u32).collect();
-        batches(predictor, &self.design, frame, &rows).flatten().collect()
+        let mut means = vec![0.0; frame.rows * self.graph.outputs()];
+        for predictor in predictors {
+            let outputs = batches(predictor, &self.design, frame, &rows).flatten();
+            means.iter_mut().zip(outputs).for_each(|(mean, output)| *mean += output / predictors.len() as f32);
+        }
+        means
     }
 }
 

@@ -78,7 +78,7 @@ impl Model {
     pub fn set_device(&mut self, device: Device) -> Result<()> {
         if let Network::Ef(cnn) | Network::Vf(cnn) = &mut self.network {
             cnn.engine = device.engine()?;
-            cnn.predictor.take();
+            cnn.predictors.take();
         }
         Ok(())
     }

@@ -48,8 +48,8 @@ impl CnnPlan {
         let Self { design, architecture } = self;
         design.check(&schema.features().iter().map(|feature| feature.kind).collect::<Vec<_>>())?;
         let graph = architecture.graph(design.side(), design.channels(), outputs)?;
-        let weights = Weights::read(&graph, tensors, "")?;
-        Ok(Cnn { design, architecture, graph, weights, engine: Engine::cpu(), predictor: OnceLock::new() })
+        let members = vec![Weights::read(&graph, tensors, "")?];
+        Ok(Cnn { design, architecture, graph, members, engine: Engine::cpu(), predictors: OnceLock::new() })
     }
 }
 
@@ -62,8 +62,8 @@ impl Model {
                 let tensors = tensors.map(|(name, values)| Tensor { name, shape: vec![values.len()], values });
                 (Plan::Cells(cells.blueprint()), tensors.collect())
             }
-            Network::Ef(cnn) => (Plan::Ef(CnnPlan::of(cnn)), Tensor::of_network(&cnn.graph, &cnn.weights, "")),
-            Network::Vf(cnn) => (Plan::Vf(CnnPlan::of(cnn)), Tensor::of_network(&cnn.graph, &cnn.weights, "")),
+            Network::Ef(cnn) => (Plan::Ef(CnnPlan::of(cnn)), Tensor::of_network(&cnn.graph, &cnn.members[0], "")),
+            Network::Vf(cnn) => (Plan::Vf(CnnPlan::of(cnn)), Tensor::of_network(&cnn.graph, &cnn.members[0], "")),
         };
         archive::write(path.as_ref(), &Content { schema: &self.schema, facts: &self.facts, network }, &tensors)
     }

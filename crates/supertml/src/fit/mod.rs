@@ -6,6 +6,7 @@ mod design;
 mod finetune;
 mod held_out;
 mod preflight;
+mod run;
 mod schedule;
 
 use std::path::{Path, PathBuf};

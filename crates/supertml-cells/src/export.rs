@@ -1,0 +1,1 @@
+//! An ensemble as ONNX nodes.

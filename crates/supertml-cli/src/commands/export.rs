@@ -1,0 +1,12 @@
+//! `supertml export`.
+
+use clap::Args;
+
+use super::Printed;
+
+#[derive(Args, Clone)]
+pub struct Export {}
+
+pub fn run(_: &Export) -> Printed {
+    todo!()
+}
