@@ -56,6 +56,8 @@ pub struct Trained {
     pub held_out: Vec<Vec<f32>>,
     /// The held-out loss after each round.
     pub curve: Vec<f64>,
+    /// What boosted trees gained from each feature, summed over the folds.
+    pub gains: Vec<f64>,
 }
 
 /// `go_on` hears how far training has come, and may end it early.
@@ -67,6 +69,8 @@ pub fn train(job: &Job, go_on: &dyn Fn(Round) -> bool) -> Trained {
         (emphasis(job.frame, &gains, fold.fit.len()), gains, rng)
     });
     let advice: Vec<_> = advice.collect();
+    let gain = |feature: usize| advice.iter().map(|(_, gains, _)| gains[feature].gain).sum();
+    let gains = (0..job.frame.columns.len()).map(gain).collect();
     let read: HashSet<usize> = advice.iter().flat_map(|(columns, ..)| columns).map(|&(column, _)| column).collect();
     let mut codebook = Codebook::learn_some(job.frame, job.marks, |column| read.contains(&column));
     let marked = Marked::new(&codebook, job.frame, 0..job.frame.rows);
@@ -107,7 +111,7 @@ pub fn train(job: &Job, go_on: &dyn Fn(Round) -> bool) -> Trained {
         ensemble.trim.gain = stretch(job, values, &held_out);
     }
     let (members, trim) = (ensemble.members.par_iter().map(Member::tabled).collect(), ensemble.trim);
-    Trained { model: Cells { codebook, members, trim }, held_out, curve }
+    Trained { model: Cells { codebook, members, trim }, held_out, curve, gains }
 }
 
 struct Ensemble<'a> {

@@ -64,6 +64,14 @@ impl Confusion {
         }
     }
 
+    /// The share of the class's own weight, and of all other weight, that is predicted as the class. NaN of no weight.
+    pub fn shares_predicted_as(&self, class: usize) -> [f64; 2] {
+        [true, false].map(|own| {
+            let rows = self.cells.iter().enumerate().filter(|&(actual, _)| (actual == class) == own);
+            rows.clone().map(|(_, row)| row[class]).sum::<f64>() / rows.flat_map(|(_, row)| row).sum::<f64>()
+        })
+    }
+
     pub fn each_class(&self) -> impl Iterator<Item = Outcomes> {
         (0..self.cells.len()).map(|class| self.outcomes(class))
     }

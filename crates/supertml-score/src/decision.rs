@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::ams::best_cut;
 use crate::confusion::Outcomes;
 use crate::{Metric, Scores, Truth, weight_of};
 
@@ -12,6 +13,9 @@ pub struct Decision {
     pub positive: Option<usize>,
     /// The positive class is picked when its probability is at least this.
     pub threshold: Option<f64>,
+    /// What the weights of the positive and of the other rows are rescaled to for AMS, which is measured only then.
+    #[serde(default)]
+    pub ams_totals: Option<[f64; 2]>,
 }
 
 impl Decision {
@@ -27,13 +31,17 @@ impl Decision {
     /// Whether this rule makes sense for a model with so many outputs. Check it after reading one from a file.
     pub fn suits(&self, outputs: usize) -> bool {
         match self.positive {
-            Some(positive) => outputs == 2 && positive < 2 && self.threshold.is_none_or(|t| (0.0..=1.0).contains(&t)),
-            None => self.threshold.is_none(),
+            Some(positive) => {
+                (outputs == 2 && positive < 2)
+                    && self.threshold.is_none_or(|threshold| (0.0..=1.0).contains(&threshold))
+                    && self.ams_totals.iter().flatten().all(|&total| total > 0.0)
+            }
+            None => self.threshold.is_none() && self.ams_totals.is_none(),
         }
     }
 }
 
-/// The threshold with the best F1 or balanced accuracy on these rows, halfway between two of their scores.
+/// The threshold that is best for F1, balanced accuracy or AMS on these rows, given the rest of a decision.
 ///
 /// `None` for other metrics, and unless there are two classes that both occur.
 pub fn best_threshold(
@@ -41,16 +49,13 @@ pub fn best_threshold(
     truth: &Truth,
     scores: &Scores,
     weights: Option<&[f64]>,
-    positive: usize,
+    decision: Decision,
 ) -> Option<f64> {
-    let quality: fn(Outcomes, f64) -> f64 = match metric {
-        Metric::F1 => |outcomes, _| outcomes.f1(),
-        Metric::BalancedAccuracy => {
-            |outcomes, negatives| (outcomes.recall() + 1.0 - (outcomes.predicted - outcomes.hits) / negatives) / 2.0
-        }
-        _ => return None,
+    let (Metric::F1 | Metric::BalancedAccuracy | Metric::Ams, Truth::Classes { codes, classes: 2 }) = (metric, truth)
+    else {
+        return None;
     };
-    let Truth::Classes { codes, classes: 2 } = truth else { return None };
+    let positive = decision.positive?;
     let mut rows: Vec<(f64, bool, f64)> = (0..codes.len())
         .map(|row| (scores.row(row)[positive], codes[row] as usize == positive, weight_of(weights, row)))
         .filter(|&(.., weight)| weight > 0.0)
@@ -61,14 +66,24 @@ pub fn best_threshold(
     if actual <= 0.0 || negatives <= 0.0 {
         return None;
     }
+    match metric {
+        Metric::Ams => Some(best_cut(&rows, [actual, negatives], decision.ams_totals?)),
+        Metric::F1 => peak(&rows, actual, Outcomes::f1),
+        _ => peak(&rows, actual, |outcomes| {
+            (outcomes.recall() + 1.0 - (outcomes.predicted - outcomes.hits) / negatives) / 2.0
+        }),
+    }
+}
 
+/// The threshold with the highest `quality`, halfway between two scores. The rows come with the likeliest first.
+fn peak(rows: &[(f64, bool, f64)], actual: f64, quality: impl Fn(Outcomes) -> f64) -> Option<f64> {
     let mut outcomes = Outcomes { hits: 0.0, actual, predicted: 0.0 };
     let mut best: Option<(f64, f64)> = None;
     for (at, &(score, is_positive, weight)) in rows.iter().enumerate() {
         outcomes.predicted += weight;
         outcomes.hits += if is_positive { weight } else { 0.0 };
         let next = rows.get(at + 1).map(|row| row.0);
-        let reached = quality(outcomes, negatives);
+        let reached = quality(outcomes);
         if next != Some(score) && best.is_none_or(|(most, _)| reached > most) {
             // Between neighbouring floats the midpoint may round down, and would then let the next row in.
             let threshold = next.map_or(score / 2.0, |next| score.midpoint(next).max(next.next_up()));

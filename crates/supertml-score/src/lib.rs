@@ -6,6 +6,7 @@
 //! - A [`Decision`] turns probabilities into a class, and [`best_threshold`] tunes it.
 //! - A [`Tally`] takes predictions batch by batch and gives every [`Metric`].
 
+mod ams;
 mod calibration;
 mod confusion;
 mod decision;
@@ -18,6 +19,7 @@ mod strata;
 mod tally;
 mod truth;
 
+pub use ams::CHALLENGE_TOTALS;
 pub use calibration::{fit_temperature, log_loss_at, softmax};
 pub use decision::{Decision, best_threshold};
 pub use error::{Error, Result};

@@ -24,7 +24,7 @@ enum Better {
 
 macro_rules! metrics {
     ($($variant:ident: $name:literal, $better:ident, $task:ident($formula:expr);)*) => {
-        /// A measure of predictions, defined as in scikit-learn.
+        /// A measure of predictions, defined as in scikit-learn, or for AMS as in the Higgs challenge.
         ///
         /// With more than two classes, precision, recall, F1, AUC and average precision set each class against the
         /// rest and give the plain mean.
@@ -60,6 +60,7 @@ metrics! {
     Precision: "precision", Higher, Classes(|sums| sums.over_outcomes(Outcomes::precision));
     Recall: "recall", Higher, Classes(|sums| sums.over_outcomes(Outcomes::recall));
     F1: "f1", Higher, Classes(|sums| sums.over_outcomes(Outcomes::f1));
+    Ams: "ams", Higher, Classes(ClassSums::ams);
     Rmse: "rmse", Lower, Numbers(|sums| (sums.squared_error / sums.target.weight).sqrt());
     Mae: "mae", Lower, Numbers(|sums| sums.absolute_error / sums.target.weight);
     R2: "r2", Higher, Numbers(|sums| 1.0 - sums.squared_error / sums.target.squared_deviations);

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::ams::ams;
 use crate::calibration::surprise;
 use crate::confusion::{Confusion, Outcomes, mean};
 use crate::metric::Formula;
@@ -119,6 +120,14 @@ impl ClassSums {
         for (class, ranking) in &mut self.rankings {
             ranking.add(probabilities[*class], *class == code as usize, weight);
         }
+    }
+
+    /// NaN unless the decision has totals for it, and both classes occur.
+    pub fn ams(&self) -> f64 {
+        let (Some(positive), Some(totals)) = (self.decision.positive, self.decision.ams_totals) else {
+            return f64::NAN;
+        };
+        ams(self.confusion.shares_predicted_as(positive), totals)
     }
 
     /// The mean over the ranked classes for which `measure` is defined.

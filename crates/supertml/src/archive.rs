@@ -15,9 +15,14 @@ use supertml_nets::{Graph, Weights};
 use crate::{Error, Result};
 
 /// The newest format version, which is the one written.
-const FORMAT: u64 = 1;
+const FORMAT: u64 = 2;
 /// The only metadata key. With more, their order would vary and so would the bytes.
 const KEY: &str = "supertml";
+/// Safetensors allows a header of 100 MB, which also lists the tensors.
+pub(crate) const MOST_DESCRIPTION_BYTES: usize = 90_000_000;
+
+/// A value, or why a file cannot give it.
+pub(crate) type Checked<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 pub(crate) struct Tensor<'a> {
     pub name: String,
@@ -43,9 +48,22 @@ struct Envelope<T> {
     content: T,
 }
 
+fn describe(content: &impl Serialize) -> String {
+    serde_json::to_string(&Envelope { format: FORMAT, content }).expect("descriptions are plain data")
+}
+
+/// The room that `content` takes in the header, where it is a string within JSON.
+pub(crate) fn description_bytes(content: &impl Serialize) -> usize {
+    serde_json::Value::String(describe(content)).to_string().len()
+}
+
 pub(crate) fn write(path: &Path, content: &impl Serialize, tensors: &[Tensor]) -> Result<()> {
-    let description =
-        serde_json::to_string(&Envelope { format: FORMAT, content }).expect("descriptions are plain data");
+    let bytes = pack(content, tensors);
+    Ok(supertml_table::write_atomically(path, |file| file.write_all(&bytes))?)
+}
+
+/// `content` must be within [`MOST_DESCRIPTION_BYTES`].
+pub(crate) fn pack(content: &impl Serialize, tensors: &[Tensor]) -> Vec<u8> {
     let views = tensors
         .iter()
         .map(|tensor| (&tensor.name[..], Dtype::F32, &tensor.shape[..], bytemuck::cast_slice(&tensor.values)));
@@ -53,23 +71,32 @@ pub(crate) fn write(path: &Path, content: &impl Serialize, tensors: &[Tensor]) -
     let views = views.chain([("checksum", Dtype::U8, &[4][..], &[0; 4][..])]).map(|(name, kind, shape, bytes)| {
         (name, TensorView::new(kind, shape.to_vec(), bytes).expect("a tensor fills its shape"))
     });
-    let mut bytes = safetensors::serialize(views, Some(HashMap::from([(KEY.to_owned(), description)])))
-        .map_err(|cause| Error::Io { path: path.into(), source: std::io::Error::other(cause) })?;
+    let mut bytes = safetensors::serialize(views, Some(HashMap::from([(KEY.to_owned(), describe(content))])))
+        .expect("the header is within its limit");
     let (body, checksum) = bytes.split_last_chunk_mut().expect("the checksum was reserved");
     *checksum = crc32fast::hash(body).to_le_bytes();
-    Ok(supertml_table::write_atomically(path, |file| file.write_all(&bytes))?)
+    bytes
 }
 
 /// Opens a `kind` of file, and has `assemble` make something of its description and tensors, or say why it cannot.
 pub(crate) fn read<D: DeserializeOwned, T>(
     path: &Path,
     kind: &'static str,
-    assemble: impl FnOnce(D, &SafeTensors) -> std::result::Result<T, Box<dyn std::error::Error>>,
+    assemble: impl FnOnce(D, &SafeTensors) -> Checked<T>,
 ) -> Result<T> {
-    let bytes = load(path).map_err(|source| Error::Io { path: path.into(), source })?;
+    unpack(&load(path).map_err(|source| Error::Io { path: path.into(), source })?, path, kind, assemble)
+}
+
+/// [`read`] for bytes that are at hand. Errors call them `path`.
+pub(crate) fn unpack<D: DeserializeOwned, T>(
+    bytes: &[u8],
+    path: &Path,
+    kind: &'static str,
+    assemble: impl FnOnce(D, &SafeTensors) -> Checked<T>,
+) -> Result<T> {
     let damaged = |cause: &dyn std::fmt::Display| Error::Damaged { path: path.into(), kind, cause: cause.to_string() };
     let (_, header) =
-        SafeTensors::read_metadata(&bytes).map_err(|_| damaged(&"it is cut short or of another format"))?;
+        SafeTensors::read_metadata(bytes).map_err(|_| damaged(&"it is cut short or of another format"))?;
     let description = header.metadata().as_ref().and_then(|metadata| metadata.get(KEY));
     let description = description.ok_or_else(|| damaged(&"it has tensors, but no description"))?;
     let Envelope::<&serde_json::value::RawValue> { format, content } =
@@ -81,7 +108,7 @@ pub(crate) fn read<D: DeserializeOwned, T>(
         return Err(damaged(&"its checksum does not match its contents"));
     }
     let content = serde_json::from_str(content.get()).map_err(|cause| damaged(&cause))?;
-    let tensors = SafeTensors::deserialize(&bytes).map_err(|cause| damaged(&cause))?;
+    let tensors = SafeTensors::deserialize(bytes).map_err(|cause| damaged(&cause))?;
     assemble(content, &tensors).map_err(|cause| damaged(&cause))
 }
 
@@ -106,6 +133,6 @@ pub(crate) fn starts_as_one(path: &Path) -> bool {
 /// A tensor's values, if it is there and they are all finite.
 pub(crate) fn floats(tensors: &SafeTensors, name: &str) -> Option<Vec<f32>> {
     let tensor = tensors.tensor(name).ok().filter(|tensor| tensor.dtype() == Dtype::F32)?;
-    let values: Vec<f32> = tensor.data().as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes)).collect();
+    let values: Vec<f32> = bytemuck::pod_collect_to_vec(tensor.data());
     values.iter().all(|value| value.is_finite()).then_some(values)
 }

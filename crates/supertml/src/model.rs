@@ -1,12 +1,13 @@
 //! A fitted model, whichever method made it.
 
+use std::collections::HashMap;
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use supertml_cells::Cells;
 use supertml_score::{Decision, Readout};
-use supertml_table::{Frame, TargetSpec};
+use supertml_table::{ColumnKind, Frame, TargetSpec};
 
 use crate::cnn::Cnn;
 use crate::{Device, Evaluation, Method, Metric, Result, Schema, Scores};
@@ -31,6 +32,12 @@ pub(crate) struct Facts {
     /// The held-out loss after each round or epoch.
     pub curve: Vec<f64>,
     pub held_out: Option<Evaluation>,
+    /// What boosted trees gained from each feature. Since format 2.
+    #[serde(default)]
+    pub gains: Option<Vec<f64>>,
+    /// Since format 2.
+    #[serde(default)]
+    pub label_type: Option<String>,
 }
 
 pub struct Model {
@@ -74,6 +81,34 @@ impl Model {
         self.facts.held_out.as_ref()
     }
 
+    /// Each column's share of what boosted trees gained on the training rows, in the table's order and summing to 1.
+    ///
+    /// The target, weight and group columns are not listed, and a column that is no feature has 0. `None` for a model
+    /// that was saved in format 1.
+    pub fn importances(&self) -> Option<Vec<(String, f64)>> {
+        use ColumnKind::{EvalWeight, Group, Target, Weight};
+        let mut gains = HashMap::<&str, f64>::new();
+        for (feature, gain) in self.schema.features().iter().zip(self.facts.gains.as_ref()?) {
+            *gains.entry(&feature.column).or_default() += gain;
+        }
+        let total: f64 = self.facts.gains.iter().flatten().sum();
+        // Where there was nothing to learn, no column leads.
+        let share = |gain: &f64| if total > 0.0 { gain / total } else { 1.0 / gains.len() as f64 };
+        let inputs =
+            self.schema.columns().iter().filter(|column| !matches!(column.kind, Target | Weight | EvalWeight | Group));
+        Some(inputs.map(|column| (column.name.clone(), gains.get(&column.name[..]).map_or(0.0, share))).collect())
+    }
+
+    /// What [`Self::set_label_type`] recorded.
+    pub fn label_type(&self) -> Option<&str> {
+        self.facts.label_type.as_deref()
+    }
+
+    /// Records the type that the caller's labels had, such as NumPy's `int64`. It is saved, and changes no prediction.
+    pub fn set_label_type(&mut self, label_type: String) {
+        self.facts.label_type = Some(label_type);
+    }
+
     /// Where an `ef` or `vf` model predicts. A `cells` model always uses the CPU.
     pub fn set_device(&mut self, device: Device) -> Result<()> {
         if let Network::Ef(cnn) | Network::Vf(cnn) = &mut self.network {
@@ -88,7 +123,7 @@ impl Model {
         let Facts { metric, decision, training_rows, .. } = &self.facts;
         let (cnn, members) = match &self.network {
             Network::Cells(cells) => (None, Some(cells.members())),
-            Network::Ef(cnn) | Network::Vf(cnn) => (Some(cnn), None),
+            Network::Ef(cnn) | Network::Vf(cnn) => (Some(cnn), Some(cnn.members.len()).filter(|&members| members > 1)),
         };
         let mut summary = json!({
             "method": self.method().to_string(),
@@ -98,6 +133,7 @@ impl Model {
             "positive": decision.positive.zip(self.classes()).map(|(positive, classes)| &classes[positive]),
             "threshold": decision.threshold,
             "metric": metric,
+            "ams_totals": decision.ams_totals,
             "training_rows": training_rows,
             "features": self.schema.features().len(),
             "members": members,

@@ -10,6 +10,8 @@ use supertml_table::Roles;
 use crate::error::require;
 use crate::{MarkKinds, Metric, Result, Size, Task};
 
+const MOST_MEMBERS: usize = 100;
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Method {
     /// Text and gauges under a frozen CNN, with small heads that learn.
@@ -62,14 +64,18 @@ pub struct Settings {
     pub group: Option<String>,
     /// The latest rows by this column are held out.
     pub time: Option<String>,
-    /// The headline metric. F1 and balanced accuracy also tune the decision threshold.
+    /// The headline metric. F1, balanced accuracy and AMS also tune the decision threshold.
     pub metric: Option<Metric>,
+    /// What AMS rescales the weights of signal and of background to; the Higgs challenge's totals by default.
+    pub ams_totals: Option<[f64; 2]>,
     /// The positive one of two classes; the rarer by default.
     pub positive: Option<String>,
     /// The probability from which the positive class is predicted.
     pub threshold: Option<f64>,
     /// Also score boosted trees on the same held-out rows.
     pub baseline: bool,
+    /// How many networks are averaged, each of which holds out one fold. `ef` and `vf` have one by default.
+    pub members: Option<usize>,
     pub seed: u64,
     pub time_limit: Option<Duration>,
     /// timm's name. For `cells`, `none` has the heads read raw pixels.
@@ -142,6 +148,19 @@ impl Settings {
         }
         if let Some(threshold) = self.threshold {
             require!((0.0..=1.0).contains(&threshold), "--threshold must be from 0 to 1, not {threshold}");
+        }
+        if let Some(totals @ [signal, background]) = self.ams_totals {
+            require!(self.metric == Some(Metric::Ams), "--ams-totals is for --metric ams");
+            require!(
+                totals.iter().all(|total| total.is_finite() && *total > 0.0),
+                "--ams-totals must be two finite numbers above 0, not {signal},{background}"
+            );
+        }
+        if let Some(members) = self.members {
+            require!(
+                (1..=MOST_MEMBERS).contains(&members),
+                "--members must be from 1 to {MOST_MEMBERS}, not {members}"
+            );
         }
         Ok(())
     }

@@ -29,9 +29,12 @@ pub struct Fit {
     /// Write the held-out rows' predictions to a .csv, .tsv, .parquet or .jsonl file
     #[arg(long, value_name = "FILE", value_parser = named())]
     pub oof: Option<PathBuf>,
-    /// The headline metric; f1 and balanced_accuracy also tune the threshold [default: accuracy or rmse]
+    /// The headline metric; f1, balanced_accuracy and ams also tune the threshold [default: accuracy or rmse]
     #[arg(long, value_name = "NAME")]
     pub metric: Option<Metric>,
+    /// What ams rescales each class's weights to [default: the Higgs challenge's totals]
+    #[arg(long, value_name = "SIGNAL,BACKGROUND", value_parser = two_numbers, allow_hyphen_values = true)]
+    pub ams_totals: Option<[f64; 2]>,
     /// The positive one of two classes [default: the rarer]
     #[arg(long, value_name = "LABEL", allow_hyphen_values = true)]
     pub positive: Option<String>,
@@ -41,6 +44,9 @@ pub struct Fit {
     /// Also score boosted trees on the same held-out rows
     #[arg(long)]
     pub baseline: bool,
+    /// Networks to average, each holding out one fold [default: 4 to 8 for cells, 1 for ef and vf]
+    #[arg(long, value_name = "N")]
+    pub members: Option<usize>,
     /// Fit within about this time
     #[arg(long, value_name = "SECONDS", value_parser = seconds, allow_negative_numbers = true)]
     pub time_limit: Option<Duration>,
@@ -101,6 +107,11 @@ pub struct Network {
     pub resume: bool,
 }
 
+fn two_numbers(text: &str) -> Result<[f64; 2], &'static str> {
+    let parse = |(first, second): (&str, &str)| Some([first.trim().parse().ok()?, second.trim().parse().ok()?]);
+    text.split_once(',').and_then(parse).ok_or("give two numbers with a comma between them")
+}
+
 impl Fit {
     /// Beside the model, unless that goes to a device or a pipe.
     fn checkpoint(&self) -> Option<PathBuf> {
@@ -118,9 +129,11 @@ impl Fit {
             group: self.group.clone(),
             time: self.time.clone(),
             metric: self.metric,
+            ams_totals: self.ams_totals,
             positive: self.positive.clone(),
             threshold: self.threshold,
             baseline: self.baseline,
+            members: self.members,
             time_limit: self.time_limit,
             backbone,
             weights,

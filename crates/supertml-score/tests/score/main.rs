@@ -1,3 +1,4 @@
+mod ams;
 mod calibration;
 mod decision;
 mod metrics;

@@ -32,7 +32,7 @@ impl Case {
 #[test]
 fn every_metric_matches_scikit_learn() {
     let cases: Vec<Case> = serde_json::from_str(include_str!("sklearn_cases.json")).unwrap();
-    for metric in Metric::ALL {
+    for metric in Metric::ALL.iter().filter(|&&metric| metric != Metric::Ams) {
         assert!(cases.iter().flat_map(|case| &case.metrics).any(|(name, _)| name == metric), "{metric} has no case");
     }
     for (number, case) in cases.iter().enumerate() {
@@ -50,7 +50,7 @@ fn every_metric_matches_scikit_learn() {
 
 #[test]
 fn undefined_metrics_are_left_out() {
-    let decision = Decision { positive: Some(1), threshold: None };
+    let decision = Decision { positive: Some(1), ..Decision::default() };
     let negatives = Truth::Classes { codes: vec![0; 3], classes: 2 };
     let scores = Scores::repeated(&[0.8, 0.2], 3);
     let names = |measures: Measures| measures.metrics.iter().map(|(metric, _)| metric.name()).collect::<Vec<_>>();

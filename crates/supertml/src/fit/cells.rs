@@ -21,7 +21,7 @@ const TRIAL: f64 = 0.3;
 
 pub(super) fn train(job: &Job) -> Result<Trained> {
     let Job { settings, rows, objective, monitor, .. } = *job;
-    let (members, trunk) = (supertml_cells::members(rows.frame.rows), trunk(settings)?);
+    let (members, trunk) = (settings.members.unwrap_or(supertml_cells::members(rows.frame.rows)), trunk(settings)?);
     let run = |folds: &[Fold], Range { start, end }: Range<f64>| {
         let now = Instant::now();
         let work = supertml_cells::Job {
@@ -49,10 +49,16 @@ pub(super) fn train(job: &Job) -> Result<Trained> {
         (fold, (0..outputs[0].len()).map(mean).collect())
     });
     let folds = folds(objective.truth, members, rows.groups.as_deref(), settings.seed)?;
-    let supertml_cells::Trained { model, held_out, curve } =
+    let supertml_cells::Trained { model, held_out, curve, gains } =
         run(&folds, if trial.is_some() { TRIAL } else { 0.0 }..1.0);
     Buffer::release_pool();
-    Ok(Trained { network: Network::Cells(model), folds: folds.into_iter().zip(held_out).collect(), trial, curve })
+    Ok(Trained {
+        network: Network::Cells(model),
+        folds: folds.into_iter().zip(held_out).collect(),
+        trial,
+        curve,
+        gains,
+    })
 }
 
 fn trunk(settings: &Settings) -> Result<Trunk<'static>> {

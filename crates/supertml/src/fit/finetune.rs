@@ -21,8 +21,9 @@ pub(super) fn train(job: &Job) -> Result<Trained> {
     let Job { settings, rows, objective, .. } = *job;
     let engine = settings.device.engine()?;
     let mut fold = split(job)?;
-    let gains = || job.columns.importance(objective.truth, objective.weights(), &fold.fit, settings.seed);
-    let design = design(settings, job.schema, &rows.frame, gains, job.notify)?;
+    let importance = job.columns.importance(objective.truth, objective.weights(), &fold.fit, settings.seed);
+    let gains = importance.iter().map(|feature| feature.gain).collect();
+    let design = design(settings, job.schema, &rows.frame, || importance, job.notify)?;
 
     let backbone = settings.backbone()?.expect("ef and vf have a default backbone");
     let architecture = Architecture { backbone: backbone.name.into(), stages: settings.stages };
@@ -67,7 +68,7 @@ pub(super) fn train(job: &Job) -> Result<Trained> {
     fold.check.truncate(outputs.len() / graph.outputs());
     let cnn = Cnn { design, architecture, graph, members: vec![weights], engine, predictors: OnceLock::new() };
     let network = if settings.method == Method::Vf { Network::Vf(cnn) } else { Network::Ef(cnn) };
-    Ok(Trained { network, folds: vec![(fold, outputs)], trial: None, curve })
+    Ok(Trained { network, folds: vec![(fold, outputs)], trial: None, curve, gains })
 }
 
 fn split(job: &Job) -> Result<Fold> {

@@ -30,7 +30,7 @@ impl<'a> HeldOut<'a> {
 
     /// Gives the decision the threshold that is best for `scores`, if the metric calls for one and the user gave none.
     pub fn tune(&self, decision: Decision, metric: Metric, scores: &Scores) -> Decision {
-        let best = || best_threshold(metric, &self.truth, scores, self.weights.as_deref(), decision.positive?);
+        let best = || best_threshold(metric, &self.truth, scores, self.weights.as_deref(), decision);
         Decision { threshold: self.job.settings.threshold.or_else(best), ..decision }
     }
 

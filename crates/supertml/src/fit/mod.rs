@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::time::Instant;
 
-use supertml_score::{Decision, Fold, Objective, Truth, constant_prediction};
+use supertml_score::{CHALLENGE_TOTALS, Decision, Fold, Objective, Truth, constant_prediction};
 use supertml_table::{Kept, Output, OutputColumn, Rows};
 use supertml_trees::Columns;
 
@@ -46,6 +46,8 @@ struct Trained {
     /// The same from another network, whose score is to be reported in place of the folds'.
     trial: Option<(Fold, Vec<f32>)>,
     curve: Vec<f64>,
+    /// What boosted trees gained from each feature.
+    gains: Vec<f64>,
 }
 
 #[derive(Debug)]
@@ -117,7 +119,11 @@ pub fn fit_with(data: &Data, settings: &Settings, monitor: &dyn Monitor) -> Resu
     let classes = schema.target().and_then(|target| target.classes.as_deref());
     let truth = take_truth(&mut rows, classes);
     let metric = metric(settings, &truth)?;
-    let decision = Decision { positive: positive(settings, &truth, classes)?, threshold: settings.threshold };
+    let decision = Decision {
+        positive: positive(settings, &truth, classes)?,
+        threshold: settings.threshold,
+        ams_totals: (metric == Metric::Ams).then(|| settings.ams_totals.unwrap_or(CHALLENGE_TOTALS)),
+    };
     let (objective, columns) = (Objective::new(&truth, rows.weights.as_deref()), Columns::of(&rows.frame));
     let job = Job {
         settings,
@@ -131,7 +137,7 @@ pub fn fit_with(data: &Data, settings: &Settings, monitor: &dyn Monitor) -> Resu
     };
     warn_of_leaks(&job);
 
-    let Trained { network, folds, trial, curve } =
+    let Trained { network, folds, trial, curve, gains } =
         if settings.method == Method::Cells { cells::train(&job) } else { finetune::train(&job) }?;
     let held_out = HeldOut::new(&job, &folds);
     let decision = held_out.tune(decision, metric, &held_out.scores);
@@ -148,14 +154,18 @@ pub fn fit_with(data: &Data, settings: &Settings, monitor: &dyn Monitor) -> Resu
         training_rows: rows.frame.rows,
         // JSON has no way to save the others.
         curve: curve.into_iter().filter(|loss| loss.is_finite()).collect(),
+        gains: gains.iter().all(|gain| gain.is_finite()).then_some(gains),
+        label_type: None,
     };
+    let (held_out, model) = (held_out.in_input_order(), Model { schema, facts, network });
+    model.check_size()?;
     Ok(Fitted {
-        held_out: held_out.in_input_order(),
+        held_out,
         notices: notices.into_inner().expect("no notice panics"),
         interrupted: monitor.interrupted(),
         checkpoint,
         inputs,
-        model: Model { schema, facts, network },
+        model,
     })
 }
 
@@ -173,9 +183,11 @@ fn metric(settings: &Settings, truth: &Truth) -> Result<Metric> {
 /// The positive one of two classes.
 fn positive(settings: &Settings, truth: &Truth, classes: Option<&[String]>) -> Result<Option<usize>> {
     let Some(classes @ [first, second]) = classes else {
-        for (flag, given) in
-            [("--positive", settings.positive.is_some()), ("--threshold", settings.threshold.is_some())]
-        {
+        for (flag, given) in [
+            ("--positive", settings.positive.is_some()),
+            ("--threshold", settings.threshold.is_some()),
+            ("--metric ams", settings.metric == Some(Metric::Ams)),
+        ] {
             require!(!given, "{flag} needs a target of two classes");
         }
         return Ok(None);

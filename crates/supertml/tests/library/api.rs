@@ -27,6 +27,27 @@ fn a_saved_model_is_the_fitted_one() {
 }
 
 #[test]
+fn bytes_carry_the_model_with_its_importances_and_its_label_type() {
+    let (file, data) = (tempfile::NamedTempFile::new().unwrap(), table(80));
+    for method in [Method::Cells, Method::Ef, Method::Vf] {
+        let mut model = fit(&data, &settings(method, "sign")).unwrap().model;
+        model.set_label_type("object".into());
+        model.save(&file).unwrap();
+        let bytes = model.to_bytes();
+        assert!(bytes == std::fs::read(&file).unwrap());
+        assert!(matches!(Model::from_bytes(&bytes[..bytes.len() - 1]), Err(Error::Damaged { .. })));
+        // Bytes from another language may lie at any address.
+        let loaded = Model::from_bytes(&[&[0], &bytes[..]].concat()[1..]).unwrap();
+        assert_eq!(loaded.label_type(), Some("object"));
+        assert_eq!(loaded.predict(&data).unwrap().scores, model.predict(&data).unwrap().scores);
+
+        let (names, shares): (Vec<String>, Vec<f64>) = loaded.importances().unwrap().into_iter().unzip();
+        assert_eq!(names, ["x", "colour", "note", "sold", "amount"]);
+        assert!(shares[0] > 0.5 && shares[4] == 0.0 && (shares.iter().sum::<f64>() - 1.0).abs() < 1e-12, "{shares:?}");
+    }
+}
+
+#[test]
 fn arrow_and_text_give_the_same_predictions() {
     let xs: Vec<f64> = (-30..30).map(|step| f64::from(step) / 4.0 + 0.125).collect();
     let labels: Vec<&str> = xs.iter().map(|&x| if x > 0.0 { "up" } else { "down" }).collect();
