@@ -1,4 +1,4 @@
-"""Prints a benchmark's result, and keeps its block of docs/benchmarks.md up to date."""
+"""Prints a benchmark's result, and keeps its block of the docs up to date."""
 
 import argparse
 import os
@@ -11,7 +11,7 @@ from pathlib import Path
 
 from processes import HERE, THREADS, built, run
 
-PAGE = HERE.parent / "docs" / "benchmarks.md"
+DOCS = HERE.parent / "docs"
 
 
 def add_selection(parser: argparse.ArgumentParser, choices: Sequence[str] | None = None) -> None:
@@ -47,20 +47,20 @@ def versions(*packages: str) -> list[str]:
 
 
 def report(
-    name: str, parts: Sequence[str], software: Sequence[str], publish: bool = True, threads: int = THREADS
+    name: str, parts: Sequence[str], software: Sequence[str], publish: bool = True, threads: int = THREADS, file: Path = DOCS / "benchmarks.md"
 ) -> None:
     ours = run([built("supertml"), "--version"]).output.strip()
     machine = f"{processor()}, {threads} of {os.cpu_count()} threads, {platform.system()}"
     text = "\n\n".join([*parts, f"Measured on {machine}, with {', '.join([ours, *software])}."])
     print(text)
     if publish:
-        rewrite(name, text)
+        rewrite(file, name, text)
 
 
-def rewrite(name: str, text: str) -> None:
+def rewrite(file: Path, name: str, text: str) -> None:
     opening, closing = f"<!-- {name} -->", f"<!-- /{name} -->"
-    before, _, rest = PAGE.read_text(encoding="utf-8").partition(opening)
+    before, _, rest = file.read_text(encoding="utf-8").partition(opening)
     _, closed, after = rest.partition(closing)
     if not closed:
-        sys.exit(f"{PAGE} has no block from {opening} to {closing}")
-    PAGE.write_text(f"{before}{opening}\n{text}\n{closing}{after}", encoding="utf-8")
+        sys.exit(f"{file} has no block from {opening} to {closing}")
+    file.write_text(f"{before}{opening}\n{text}\n{closing}{after}", encoding="utf-8")

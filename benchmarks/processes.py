@@ -22,6 +22,7 @@ BYTES_PER_MAXRSS_UNIT = 1 if sys.platform == "darwin" else 1024
 @dataclass(frozen=True)
 class Finished:
     seconds: float
+    processor_seconds: float
     peak_megabytes: float
     output: str
 
@@ -54,7 +55,8 @@ def run(command: Sequence[object], threads: int = THREADS, cap: float | None = N
         errors.seek(0)
         if child.returncode:
             sys.exit(f"{' '.join(words)} ended with status {child.returncode}:\n{errors.read()}")
-        return Finished(seconds, usage.ru_maxrss * BYTES_PER_MAXRSS_UNIT / 1e6, output.read())
+        megabytes = usage.ru_maxrss * BYTES_PER_MAXRSS_UNIT / 1e6
+        return Finished(seconds, usage.ru_utime + usage.ru_stime, megabytes, output.read())
 
 
 def warm_up(*modules: str) -> None:

@@ -61,13 +61,14 @@ class Source:
     target: str
     regression: bool
     drop: list[str]
+    weights: tuple[str, ...] = ()  # stay in the files, but are no features
 
     def read(self, **options: Any) -> list[pd.DataFrame]:
         with self.files[0].open(encoding="utf-8-sig") as file:
             separator = max(",;\t", key=file.readline().count)
         return [pd.read_csv(file, sep=separator, **options).drop(columns=self.drop) for file in self.files]
 
-    def write_splits(self, folder: Path) -> list[Split]:
+    def write_splits(self, folder: Path, test_share: float = TEST_SHARE, repeats: int = SMALL_TABLE_SPLITS) -> list[Split]:
         parts = self.read(na_values="?", low_memory=False)
         typed, text = pd.concat(parts), pd.concat(self.read(dtype=str, keep_default_na=False))
         truth, labels = typed.pop(self.target).to_numpy(), None
@@ -75,20 +76,20 @@ class Source:
             _, first_rows, truth = np.unique(truth, return_index=True, return_inverse=True)
             labels = text[self.target].iloc[first_rows].tolist()
         categories = {name: sorted(typed[name].dropna().unique()) for name in typed if typed[name].dtype == "str"}
-        task = json.dumps({"target": self.target, "labels": labels, "categories": categories})
+        task = json.dumps({"target": self.target, "labels": labels, "categories": categories, "weights": self.weights})
 
         rows = np.arange(len(truth))
         if len(parts) == 2:
             divisions = [np.split(rows, [len(parts[0])])]
         else:
-            seeds = range(SMALL_TABLE_SPLITS if len(rows) < SMALL_TABLE_ROWS else 1)
+            seeds = range(repeats if len(rows) < SMALL_TABLE_ROWS else 1)
             strata = None if self.regression else truth
-            divisions = [train_test_split(rows, test_size=TEST_SHARE, random_state=s, stratify=strata) for s in seeds]
+            divisions = [train_test_split(rows, test_size=test_share, random_state=s, stratify=strata) for s in seeds]
 
         splits = []
         for number, (train, test) in enumerate(divisions):
             split = Split(folder / f"{self.name}-{number}", self.target, labels, truth[test])
-            split.folder.mkdir()
+            split.folder.mkdir(exist_ok=True)
             text.iloc[train].to_csv(split.folder / "train.csv", index=False)
             text.iloc[test].to_csv(split.folder / "test.csv", index=False)
             (split.folder / "task.json").write_text(task)

@@ -25,8 +25,21 @@ def seconds_each(step: Callable[[], object], steps: int) -> float:
     return timeit.timeit(step, number=steps) / steps
 
 
+def published(backbone: str, classes: int, pretrained: bool = False) -> torch.nn.Module:
+    """The peer's network, for pictures of any size. With no classes it gives what its last layer would read."""
+    if backbone != "polynet":
+        return timm.create_model(backbone, pretrained, num_classes=classes)
+    from pretrainedmodels.models.polynet import PolyNet, pretrained_settings
+
+    model = PolyNet(max(classes, 1))
+    model.avg_pool, model.pretrained_cfg = torch.nn.AdaptiveAvgPool2d(1), pretrained_settings["polynet"]["imagenet"]
+    if not classes:
+        model.last_linear = torch.nn.Identity()
+    return model
+
+
 def network(backbone: str, size: int, batch: int) -> tuple[torch.nn.Module, torch.Tensor]:
-    return timm.create_model(backbone, num_classes=2), torch.rand(batch, 3, size, size)
+    return published(backbone, classes=2), torch.rand(batch, 3, size, size)
 
 
 def rows_per_second(training: bool, model: torch.nn.Module, pictures: torch.Tensor, form: str, steps: int) -> float:

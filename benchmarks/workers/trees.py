@@ -25,10 +25,11 @@ class Peer:
         self.target: str = task["target"]
         self.labels: list[str] | None = task["labels"]
         self.categories: dict[str, list[str]] = task["categories"]
+        self.weights: list[str] = task["weights"]
 
     def read(self, name: str) -> tuple[pd.DataFrame, NDArray[Any]]:
         types: dict[str, Any] = dict.fromkeys([*self.categories, self.target], str)
-        features = pd.read_csv(self.folder / name, dtype=types, na_values="?")
+        features = pd.read_csv(self.folder / name, dtype=types, na_values="?").drop(columns=self.weights)
         target = features.pop(self.target)
         truth = target.to_numpy(float) if self.labels is None else pd.Index(self.labels).get_indexer(pd.Index(target))
         return self.prepare(features), truth

@@ -17,7 +17,7 @@ pub(crate) struct Layer {
     pub inputs: usize,
     pub outputs: usize,
     pub weights: usize,
-    biases: usize,
+    pub biases: usize,
 }
 
 /// Room for a batch's values at every layer.
@@ -48,10 +48,13 @@ impl Dropout {
     }
 }
 
+/// How far [`activate`] rounds the corner of a ReLU.
+pub(crate) const SMOOTHING: f32 = 0.1;
+
 /// A smooth ReLU and its derivative. Saved models depend on it.
 #[inline(always)]
 fn activate(x: f32) -> (f32, f32) {
-    let root = (x * x + 0.1).sqrt().recip();
+    let root = (x * x + SMOOTHING).sqrt().recip();
     let sign = x * root;
     (0.5 * x * (1.0 + sign), 0.5 * (1.0 + sign * (2.0 - sign * sign)))
 }

@@ -3,8 +3,9 @@
 use std::borrow::Cow;
 
 use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use supertml_kernels::{Buffer, simd};
+use supertml_score::{Objective, Truth};
 use supertml_table::{Feature, Frame};
 
 use crate::Codebook;
@@ -14,6 +15,8 @@ use crate::marked::Marked;
 
 /// Rows that go through a head at once.
 const BLOCK: usize = 192;
+/// Keeps an exponential link finite.
+pub(crate) const MOST_EXPONENT: f32 = 20.0;
 
 /// From a head's output to the member's.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -27,10 +30,26 @@ pub(crate) enum Link {
     },
 }
 
+fn range(values: &[f64]) -> [f64; 2] {
+    values.iter().fold([f64::INFINITY, f64::NEG_INFINITY], |[least, most], &value| [least.min(value), most.max(value)])
+}
+
 impl Link {
+    /// Where a target is never negative, half the members add effects and half multiply them.
+    pub fn of(objective: &Objective, member: usize) -> Self {
+        match objective.truth {
+            Truth::Numbers(values) if member.is_multiple_of(2) && range(values)[0] >= 0.0 => {
+                Self::Exponential { zero: objective.standardise(0.0) }
+            }
+            _ => Self::Identity,
+        }
+    }
+
     pub fn apply(self, outputs: &mut [f32]) {
         if let Self::Exponential { zero } = self {
-            outputs.iter_mut().for_each(|output| *output = -zero * (*output / (-zero).max(1.0)).min(20.0).exp_m1());
+            outputs
+                .iter_mut()
+                .for_each(|output| *output = -zero * (*output / (-zero).max(1.0)).min(MOST_EXPONENT).exp_m1());
         }
     }
 }
@@ -44,6 +63,15 @@ pub(crate) struct Trim {
 }
 
 impl Trim {
+    /// Without a gain.
+    pub fn of(objective: &Objective) -> Self {
+        let range = match objective.truth {
+            Truth::Numbers(values) => Some(range(values).map(|value| objective.standardise(value))),
+            Truth::Classes { .. } => None,
+        };
+        Self { gain: 1.0, range }
+    }
+
     pub fn apply(self, outputs: &mut [f32]) {
         let [least, most] = self.range.unwrap_or([f32::MIN, f32::MAX]);
         outputs.iter_mut().for_each(|output| *output = (*output * self.gain).clamp(least, most));
@@ -63,12 +91,23 @@ pub(crate) struct Outline {
     pub link: Link,
 }
 
+#[derive(Serialize, Deserialize)]
 pub(crate) struct Tabled {
     pub outline: Outline,
     /// Per column that is read, each mark's embedding.
     pub tables: Vec<Vec<Vector>>,
+    #[serde(serialize_with = "write_buffer", deserialize_with = "read_buffer")]
     pub weights: Buffer,
+    #[serde(serialize_with = "write_buffer", deserialize_with = "read_buffer")]
     pub biases: Buffer,
+}
+
+fn write_buffer<S: Serializer>(buffer: &Buffer, serializer: S) -> Result<S::Ok, S::Error> {
+    buffer[..].serialize(serializer)
+}
+
+fn read_buffer<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Buffer, D::Error> {
+    Ok(Vec::deserialize(deserializer)?[..].into())
 }
 
 impl Tabled {

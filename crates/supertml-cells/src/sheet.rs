@@ -1,6 +1,6 @@
 //! The picture of a row as a `cells` model reads it.
 
-use supertml_picture::{Mark, Pen, Picture, contact_sheet};
+use supertml_picture::{Mark, Pen, Picture, Sheet};
 use supertml_table::Frame;
 
 use crate::codebook::{ABSENT, Column, MarkId, Parts};
@@ -19,7 +19,12 @@ impl Codebook {
         });
         let found: Vec<_> = found.collect();
         let cells: Vec<_> = self.columns.iter().zip(&found).map(|(column, marks)| tiles(column, marks)).collect();
-        contact_sheet(pen, &cells, TILE)
+        self.sheet().draw(pen, &cells)
+    }
+
+    /// Where each feature lies in a picture.
+    pub fn sheet(&self) -> Sheet {
+        Sheet::new(self.columns.len(), self.columns.iter().map(room).fold(1, usize::max), TILE)
     }
 }
 
@@ -33,8 +38,11 @@ fn tiles<'a>(column: &Column, marks: &'a [(MarkId, Parts)]) -> Vec<Mark<'a>> {
             parts.text.as_deref().map(|text| column.written(text)),
         ]
     });
-    // Blanks keep the sheet's size the same from row to row.
-    let room =
-        if column.is_text() { WORDS } else { 1 + usize::from(column.levels() > 0) + usize::from(!steps.is_empty()) };
-    tiles.flatten().chain(std::iter::repeat(Mark::Digits(""))).take(room).collect()
+    tiles.flatten().take(room(column)).collect()
+}
+
+/// The most tiles that a column's cell shows.
+fn room(column: &Column) -> usize {
+    let gauges = usize::from(column.levels() > 0) + usize::from(!column.shown_steps.is_empty());
+    if column.is_text() { WORDS } else { 1 + gauges }
 }

@@ -62,7 +62,7 @@ impl Columns {
 #[derive(Args, Clone)]
 #[command(next_help_heading = "Pictures")]
 pub struct Pictures {
-    /// ef, vf: the side in pixels, or auto for the smallest legible one [default: 224]
+    /// ef, vf: the side in pixels, or auto for the smallest legible one [default: the backbone's own]
     #[arg(long, value_name = "PX", value_parser = size)]
     pub size: Option<Size>,
     /// ef, vf: draw a gauge with each number

@@ -1,7 +1,7 @@
 //! Results as text for people.
 
 use serde_json::Value;
-use supertml::wording::{count, printable, quote};
+use supertml::wording::{amount, count, number, printable, quote};
 use supertml::{ColumnSummary, Evaluation, Measures, Method, Metric, Model};
 
 /// A confusion matrix of more classes than this is left to `--json`.
@@ -9,15 +9,6 @@ const MOST_CLASSES_SHOWN: usize = 20;
 
 pub fn json(value: &Value) -> String {
     format!("{value:#}\n")
-}
-
-/// Four decimals for a share, and five digits for anything larger.
-pub fn number(value: f64) -> String {
-    match value.abs() {
-        _ if value.is_nan() => "-".into(),
-        size if size >= 1e9 || (size < 1e-3 && size > 0.0) => format!("{value:.3e}"),
-        size => format!("{value:.*}", (4.0 - size.max(1.0).log10().floor()).max(0.0) as usize),
-    }
 }
 
 /// Only errors in the target's units can be tiny and still matter.
@@ -31,7 +22,7 @@ fn score(metric: Metric, measures: &Measures) -> String {
 }
 
 /// Lines up cells in columns.
-fn table(rows: &[Vec<String>], right_aligned: impl Fn(usize) -> bool) -> String {
+pub fn table(rows: &[Vec<String>], right_aligned: impl Fn(usize) -> bool) -> String {
     let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
     let widths: Vec<usize> = (0..rows.first().map_or(0, Vec::len)).map(width).collect();
     let line = |row: &Vec<String>| {
@@ -83,9 +74,8 @@ pub fn evaluation(model: &Model, evaluation: &Evaluation, noun: &str, caveat: &s
         && classes.len() <= MOST_CLASSES_SHOWN
     {
         let labels = classes.iter().map(String::as_str).chain(["(other)"]);
-        let weight = |&sum: &f64| if sum.fract() == 0.0 && sum < 1e9 { sum.to_string() } else { number(sum) };
         let mut rows = vec![row("true \\ predicted", classes.iter().cloned())];
-        rows.extend(labels.zip(confusion).map(|(label, counts)| row(label, counts.iter().map(weight))));
+        rows.extend(labels.zip(confusion).map(|(label, counts)| row(label, counts.iter().copied().map(amount))));
         text += &format!("\n{}", table(&rows, |column| column > 0));
     }
     text

@@ -44,17 +44,35 @@ pub struct Window {
     pub size: [usize; 2],
     pub stride: usize,
     pub padding: [usize; 2],
+    /// Further padding below and to the right.
+    pub overhang: usize,
 }
 
 impl Window {
     /// A square window of odd size, padded so that a stride of one keeps the image's size.
     pub const fn centred(size: usize, stride: usize) -> Self {
-        Self { size: [size; 2], stride, padding: [size / 2; 2] }
+        Self { size: [size; 2], stride, padding: [size / 2; 2], overhang: 0 }
+    }
+
+    /// A square window that stays inside the image.
+    pub const fn inner(size: usize, stride: usize) -> Self {
+        Self { size: [size; 2], stride, padding: [0; 2], overhang: 0 }
+    }
+
+    /// TensorFlow's "same" padding of a square image: just enough for a place at every stride, and more after than before.
+    pub const fn same(size: usize, stride: usize, side: usize) -> Self {
+        let total = ((side - 1) / stride * stride + size).saturating_sub(side);
+        Self { size: [size; 2], stride, padding: [total / 2; 2], overhang: total % 2 }
     }
 
     /// Square windows that neither overlap nor leave the image.
     pub const fn tiled(size: usize) -> Self {
-        Self { size: [size; 2], stride: size, padding: [0; 2] }
+        Self::inner(size, size)
+    }
+
+    /// The padding before and after each axis.
+    pub fn margins(&self) -> [(usize, usize); 2] {
+        self.padding.map(|padding| (padding, padding + self.overhang))
     }
 
     pub fn taps(&self) -> usize {
@@ -63,8 +81,9 @@ impl Window {
 
     /// The number of places that the window takes along an axis of this length.
     pub fn places(&self, axis: usize, length: usize) -> usize {
-        assert!(self.padding[axis] < self.size[axis], "every window touches the image");
-        let room = (length + 2 * self.padding[axis]).checked_sub(self.size[axis]);
+        let (before, after) = self.margins()[axis];
+        assert!(after < self.size[axis], "every window touches the image");
+        let room = (before + length + after).checked_sub(self.size[axis]);
         room.expect("the window fits the padded image") / self.stride + 1
     }
 

@@ -9,14 +9,23 @@ pub enum Kind {
     Products,
     Transforms,
     Patches,
-    Depthwise,
+    Grouped,
     Norm,
+    Elementwise,
     Pooling,
     Optimiser,
 }
 
-const NAMES: [&str; 7] =
-    ["matrix products", "Winograd transforms", "patches", "depthwise", "batch norm", "pooling", "optimiser"];
+const NAMES: [&str; 8] = [
+    "matrix products",
+    "Winograd transforms",
+    "patches",
+    "grouped",
+    "batch norm",
+    "elementwise",
+    "pooling",
+    "optimiser",
+];
 
 static RUNNING: AtomicBool = AtomicBool::new(false);
 static NANOSECONDS: [AtomicU64; NAMES.len()] = [const { AtomicU64::new(0) }; NAMES.len()];

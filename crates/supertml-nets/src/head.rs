@@ -1,25 +1,15 @@
-//! What follows a backbone.
+//! A head that keeps each cell's position. Early stages see too little of the picture to tell columns apart.
 
 use supertml_kernels::Window;
 
 use crate::graph::{Graph, Node};
 
-/// The mean of each channel over the picture.
-pub(crate) fn features(graph: &mut Graph, trunk: Node) -> Node {
-    graph.average_pool(trunk, Window::tiled(graph.dims(trunk).height))
-}
+const LARGEST_GRID: usize = 14;
+const CHANNELS: usize = 32;
+const HIDDEN: usize = 128;
 
-/// The paper's head: the backbone's own, with a new last layer.
-pub(crate) fn pooled(graph: &mut Graph, trunk: Node, outputs: usize) {
-    let features = features(graph, trunk);
-    graph.dense(features, "head.out", outputs);
-}
-
-/// A head that keeps each cell's position. Early stages see too little of the picture to tell columns apart.
-pub(crate) fn positional(graph: &mut Graph, trunk: Node, outputs: usize) {
-    const LARGEST_GRID: usize = 14;
-    const CHANNELS: usize = 32;
-    const HIDDEN: usize = 128;
+/// All but the last layer.
+pub(crate) fn positional(graph: &mut Graph, trunk: Node) -> Node {
     let side = graph.dims(trunk).height;
     let step = side.div_ceil(LARGEST_GRID);
     let padding = (side.next_multiple_of(step) - side).div_ceil(2);
@@ -31,6 +21,5 @@ pub(crate) fn positional(graph: &mut Graph, trunk: Node, outputs: usize) {
     let narrow = graph.normed(grid, ["head.narrow", "head.narrow_bn"], Window::tiled(1), CHANNELS);
     graph.relu(narrow);
     let hidden = graph.dense(narrow, "head.hidden", HIDDEN);
-    graph.relu(hidden);
-    graph.dense(hidden, "head.out", outputs);
+    graph.relu(hidden)
 }

@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use hf_hub::{Cache, Repo};
 
-use crate::{Backbone, Error, Result};
+use crate::{Backbone, Error, Result, Source};
 
 const FILE: &str = "model.safetensors";
 const PATIENCE: Duration = Duration::from_secs(60);
@@ -18,7 +18,11 @@ pub(crate) fn fetch(backbone: &Backbone) -> Result<PathBuf> {
     let cache = env::var_os("HF_HUB_CACHE").map_or_else(Cache::from_env, |folder| Cache::new(folder.into()));
     let repo = Repo::model(format!("timm/{}", backbone.name));
     let fetched = cache.repo(repo.clone()).get(FILE).map_or_else(|| download(&cache, repo), Ok);
-    fetched.map_err(|cause| Error::Download { backbone: backbone.name, cause: cause.to_string() })
+    let address = match backbone.source {
+        Source::HubOr(address) => address.to_owned(),
+        _ => format!("https://huggingface.co/timm/{}/resolve/main/{FILE}", backbone.name),
+    };
+    fetched.map_err(|cause| Error::Download { backbone: backbone.name, address, cause: cause.to_string() })
 }
 
 fn download(cache: &Cache, repo: Repo) -> std::result::Result<PathBuf, Box<dyn std::error::Error>> {

@@ -15,11 +15,12 @@ mod graph;
 mod head;
 mod hub;
 mod predictor;
+mod tensor_file;
 mod trainer;
 mod walk;
 mod weights;
 
-pub use backbones::{Architecture, BACKBONES, Backbone};
+pub use backbones::{Architecture, BACKBONES, Backbone, Source};
 pub use engine::Engine;
 pub use error::{Error, Result};
 pub use graph::{Graph, Parameter};

@@ -3,26 +3,22 @@
 use supertml_kernels::Buffer;
 
 use crate::engine::{Engine, Frozen, values};
-use crate::graph::{NORM_EPSILON, Node, PICTURE, Shift, Unit};
+use crate::graph::{Node, PICTURE, Shift, Unit};
 use crate::walk::{Stem, walk};
 use crate::{Graph, Weights};
 
 pub struct Predictor {
     graph: Graph,
     engine: Engine,
-    /// Per layer; `None` for pooling.
+    /// Per layer; `None` for all but units.
     units: Vec<Option<Frozen>>,
 }
 
 impl Predictor {
     pub fn new(graph: &Graph, weights: &Weights, engine: &Engine) -> Self {
-        let units = graph.layers.iter().map(|layer| Some(freeze(graph, weights, engine, layer.input, layer.unit()?)));
+        let units =
+            graph.layers.iter().map(|layer| Some(freeze(graph, weights, engine, layer.inputs[0], layer.unit()?)));
         Self { graph: graph.clone(), engine: engine.clone(), units: units.collect() }
-    }
-
-    /// Pictures worth passing to [`Self::outputs`] at once: enough to repay a pass over the filters.
-    pub fn batch_size(&self) -> usize {
-        (32 * 224 * 224 / self.graph.picture().area()).clamp(1, 128)
     }
 
     /// The outputs for pictures that lie one after another in `pixels`.
@@ -41,13 +37,14 @@ impl Drop for Predictor {
 }
 
 /// A unit's filter and bias once its batch norm is folded in.
-fn fold(weights: &Weights, unit: &Unit) -> (Vec<f32>, Vec<f32>) {
-    let mut filter = weights.0[unit.filter].clone();
+pub(crate) fn fold(graph: &Graph, weights: &Weights, unit: &Unit) -> (Vec<f32>, Vec<f32>) {
+    let mut filter = unit.filter.map_or_else(|| unit.fixed_filter(), |filter| weights.0[filter].clone());
     match unit.shift {
+        Shift::None => (filter, vec![0.0; unit.conv.outputs]),
         Shift::Bias(bias) => (filter, weights.0[bias].clone()),
         Shift::Norm { scale, bias, mean, variance } => {
             let [scale, bias, mean, variance] = [scale, bias, mean, variance].map(|index| &weights.0[index]);
-            let gains: Vec<f32> = scale.iter().zip(variance).map(|(s, v)| s / (v + NORM_EPSILON).sqrt()).collect();
+            let gains: Vec<f32> = scale.iter().zip(variance).map(|(s, v)| s / (v + graph.epsilon).sqrt()).collect();
             for row in filter.chunks_exact_mut(gains.len()) {
                 row.iter_mut().zip(&gains).for_each(|(weight, gain)| *weight *= gain);
             }
@@ -57,7 +54,7 @@ fn fold(weights: &Weights, unit: &Unit) -> (Vec<f32>, Vec<f32>) {
 }
 
 fn freeze(graph: &Graph, weights: &Weights, engine: &Engine, input: Node, unit: &Unit) -> Frozen {
-    let (filter, bias) = fold(weights, unit);
+    let (filter, bias) = fold(graph, weights, unit);
     let filter = engine.tensor(filter, unit.conv.filter_shape());
     let bias = engine.tensor(bias, [1, 1, 1, unit.conv.outputs]);
     if input != PICTURE {

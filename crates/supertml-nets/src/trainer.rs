@@ -26,6 +26,8 @@ pub struct Trainer {
     engine: Engine,
     /// Per parameter: its values and their two moments.
     state: Vec<[Tensor; 3]>,
+    /// Per parameter, the sum of its gradients since the last step.
+    gradients: Vec<Option<Tensor>>,
     steps: usize,
 }
 
@@ -37,14 +39,33 @@ impl Trainer {
             moments.unwrap_or_else(|| Moments { steps: 0, means: zeros(), squares: zeros() });
         let state = graph.parameters().iter().zip(weights.0).zip(means.0).zip(squares.0);
         let state = state.map(|(((p, weight), mean), square)| [weight, mean, square].map(|x| engine.tensor(x, p.dims)));
-        Self { graph: graph.clone(), engine: engine.clone(), state: state.collect(), steps }
+        let gradients = vec![None; graph.parameters().len()];
+        Self { graph: graph.clone(), engine: engine.clone(), state: state.collect(), gradients, steps }
     }
 
-    /// One step on pictures that lie one after another in `pixels`. `slope` turns the network's outputs into the
-    /// loss's gradient by them. Only filters decay.
-    pub fn step(&mut self, pixels: &[u8], rate: f32, decay: f32, slope: impl FnOnce(&mut [f32])) {
-        let gradients = self.gradients(pixels, slope);
+    /// Adds the gradients for pictures that lie one after another in `pixels` to those of the coming step. `slope`
+    /// turns the network's outputs into the loss's gradient by them.
+    pub fn learn(&mut self, pixels: &[u8], slope: impl FnOnce(&mut [f32])) {
+        let leaves = self.graph.parameters().iter().zip(&self.state);
+        let leaves: Vec<Tensor> = leaves
+            .map(|(parameter, [weight, ..])| weight.clone().autodiff().set_require_grad(parameter.learned()))
+            .collect();
+        let mut pass = Pass { graph: &self.graph, engine: &self.engine, leaves: &leaves, state: &mut self.state };
+        let outputs =
+            walk(&self.graph, &self.engine, pixels, |index, unit, x, residual| pass.unit(index, unit, x, residual));
+        let mut slopes = values(outputs.clone());
+        slope(&mut slopes);
+        let slopes = self.engine.tensor(slopes, outputs.dims());
+        let mut gradients = (outputs * slopes).sum().backward();
+        for (sum, leaf) in self.gradients.iter_mut().zip(&leaves) {
+            *sum = sum.take().into_iter().chain(leaf.grad_remove(&mut gradients)).reduce(|sum, more| sum + more);
+        }
+    }
+
+    /// Moves the weights against the gradients that [`Self::learn`] has gathered. Only filters decay.
+    pub fn step(&mut self, rate: f32, decay: f32) {
         self.steps += 1;
+        let gradients = self.gradients.iter_mut().map(Option::take);
         let state = std::mem::take(&mut self.state).into_iter().zip(gradients).zip(self.graph.parameters());
         self.state = state
             .map(|((state, gradient), parameter)| {
@@ -66,21 +87,6 @@ impl Trainer {
     fn copy(&self, part: usize) -> Weights {
         Weights(self.state.iter().map(|state| values(state[part].clone())).collect())
     }
-
-    fn gradients(&mut self, pixels: &[u8], slope: impl FnOnce(&mut [f32])) -> Vec<Option<Tensor>> {
-        let leaves = self.graph.parameters().iter().zip(&self.state);
-        let leaves: Vec<Tensor> = leaves
-            .map(|(parameter, [weight, ..])| weight.clone().autodiff().set_require_grad(parameter.learned()))
-            .collect();
-        let mut pass = Pass { graph: &self.graph, engine: &self.engine, leaves: &leaves, state: &mut self.state };
-        let outputs =
-            walk(&self.graph, &self.engine, pixels, |index, unit, x, residual| pass.unit(index, unit, x, residual));
-        let mut slopes = values(outputs.clone());
-        slope(&mut slopes);
-        let slopes = self.engine.tensor(slopes, outputs.dims());
-        let mut gradients = (outputs * slopes).sum().backward();
-        leaves.iter().map(|leaf| leaf.grad_remove(&mut gradients)).collect()
-    }
 }
 
 impl Drop for Trainer {
@@ -100,20 +106,23 @@ struct Pass<'a> {
 impl Pass<'_> {
     fn unit(&mut self, index: usize, unit: &Unit, x: Tensor, residual: Option<Tensor>) -> Tensor {
         let (operations, leaf) = (self.engine.operations, |index: usize| self.leaves[index].clone());
-        let y = if self.graph.layers[index].input == PICTURE {
-            let stem = Stem::fold(self.graph, self.engine, unit.conv, leaf(unit.filter));
+        let fixed = || self.engine.tensor(unit.fixed_filter(), unit.conv.filter_shape());
+        let filter = unit.filter.map_or_else(fixed, leaf);
+        let y = if self.graph.layers[index].inputs[0] == PICTURE {
+            let stem = Stem::fold(self.graph, self.engine, unit.conv, filter);
             operations.conv(stem.conv, x, stem.filter, Some(stem.black))
         } else {
-            operations.conv(unit.conv, x, leaf(unit.filter), None)
+            operations.conv(unit.conv, x, filter, None)
         };
         match unit.shift {
+            Shift::None => y,
             Shift::Bias(bias) => {
                 let y = residual.into_iter().fold(y + leaf(bias), |y, residual| y + residual);
                 if unit.relu { activation::relu(y) } else { y }
             }
             Shift::Norm { scale, bias, mean, variance } => {
                 let count = y.dims()[..3].iter().product::<usize>() as f32;
-                let normed = operations.norm(y, leaf(scale), leaf(bias), residual, unit.relu);
+                let normed = operations.norm(y, [leaf(scale), leaf(bias)], self.graph.epsilon, residual, unit.relu);
                 // One value per channel says nothing of the spread.
                 if count > 1.0 {
                     self.follow(mean, normed.mean);

@@ -17,19 +17,28 @@ pub(crate) fn walk(
     let dims = Dims { images: pixels.len() / graph.picture().values(), ..graph.picture() };
     let mut nodes = vec![Some(engine.tensor(pixels.iter().map(|&pixel| pixel.into()).collect(), dims))];
     let mut readers = vec![0; graph.layers.len() + 1];
-    graph.layers.iter().flat_map(|layer| layer.reads()).for_each(|node| readers[node] += 1);
+    graph.layers.iter().flat_map(|layer| &layer.inputs).for_each(|&node| readers[node] += 1);
     for (index, layer) in graph.layers.iter().enumerate() {
         // The last reader takes a value, so that its memory is free as soon as can be.
-        let mut inputs = layer.reads().filter_map(|node| {
+        let inputs = layer.inputs.iter().filter_map(|&node| {
             readers[node] -= 1;
             if readers[node] == 0 { nodes[node].take() } else { nodes[node].clone() }
         });
-        let (x, residual) = (inputs.next().expect("a layer reads earlier nodes"), inputs.next());
-        drop(inputs);
-        nodes.push(Some(match &layer.operation {
-            Operation::Unit(description) => unit(index, description, x, residual),
-            Operation::MaxPool(window) => engine.operations.max_pool(x, *window),
-            Operation::AveragePool(window) => engine.operations.average_pool(x, *window),
+        let (mut inputs, operations) = (inputs.collect::<Vec<_>>().into_iter(), engine.operations);
+        let mut next = || inputs.next().expect("a layer reads earlier nodes");
+        nodes.push(Some(match layer.operation {
+            Operation::Unit(description) => unit(index, &description, next(), inputs.next()),
+            Operation::MaxPool(window) => operations.max_pool(next(), window),
+            Operation::AveragePool(window) => operations.average_pool(next(), window),
+            Operation::Activate(activation) => operations.activate(next(), activation),
+            Operation::Sum { gain, relu } => {
+                let x = next();
+                let [images, _, _, channels] = x.dims();
+                let gains = engine.tensor(vec![gain; images * channels], [images, 1, 1, channels]);
+                operations.gate(x, gains, Some(next()), relu)
+            }
+            Operation::Gate { relu } => operations.gate(next(), next(), inputs.next(), relu),
+            Operation::Concatenate => operations.concatenate(inputs.collect()),
         }));
     }
     nodes.pop().flatten().expect("nothing reads the last node")

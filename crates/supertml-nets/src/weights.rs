@@ -4,14 +4,16 @@ use std::path::Path;
 
 use fastrand::Rng;
 use rayon::prelude::*;
-use safetensors::{Dtype, SafeTensors};
+use safetensors::SafeTensors;
+use serde::{Deserialize, Serialize};
 use supertml_kernels::transpose;
 
 use crate::graph::Role;
-use crate::{Backbone, Error, Graph, Parameter, Result, hub};
+use crate::tensor_file::{self, Tensors};
+use crate::{Backbone, Error, Graph, Parameter, Result, Source, hub};
 
 /// One vector per parameter of a graph, in its order.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Weights(pub(crate) Vec<Vec<f32>>);
 
 impl Weights {
@@ -24,18 +26,21 @@ impl Weights {
     pub fn pretrained(graph: &Graph, backbone: &Backbone, file: Option<&Path>, seed: u64) -> Result<Self> {
         let path = match file {
             Some(path) => path.to_owned(),
-            None if backbone.pretrained() => hub::fetch(backbone)?,
-            None => return Ok(Self::random(graph, seed)),
+            None => match backbone.source {
+                Source::Hub | Source::HubOr(_) => hub::fetch(backbone)?,
+                Source::Publisher(address) => return Err(Error::NotOnHub { backbone: backbone.name, address }),
+                Source::Random => return Ok(Self::random(graph, seed)),
+            },
         };
         let blame = |cause: String| Error::WeightsFile { path: path.clone(), cause };
-        let bytes = std::fs::read(&path).map_err(|cause| blame(cause.to_string()))?;
-        let tensors =
-            SafeTensors::deserialize(&bytes).map_err(|cause| blame(format!("not a safetensors file ({cause})")))?;
-        let mut rng = Rng::with_seed(seed);
-        let values = graph.parameters().iter().map(|parameter| {
-            if parameter.fresh { Ok(random(parameter, &mut rng)) } else { read(parameter, &tensors, "") }
+        let values = tensor_file::open(&path, |tensors| {
+            let mut rng = Rng::with_seed(seed);
+            let values = graph.parameters().iter().map(|parameter| {
+                if parameter.fresh { Ok(random(parameter, &mut rng)) } else { read(parameter, tensors, "") }
+            });
+            values.collect::<Result<_>>()
         });
-        values.collect::<Result<_>>().map(Self).map_err(|cause| blame(format!("{cause}; is it {}?", backbone.name)))
+        values.map_err(blame)?.map(Self).map_err(|cause| blame(format!("{cause}; is it {}?", backbone.name)))
     }
 
     /// Reads what [`Self::tensors`] gave, each name behind `prefix`.
@@ -49,14 +54,15 @@ impl Weights {
 
     /// Each parameter with its values in PyTorch's order.
     pub fn tensors<'a>(&self, graph: &'a Graph) -> Vec<(&'a Parameter, Vec<f32>)> {
-        let reorder = |(parameter, values): (&'a Parameter, &Vec<f32>)| {
-            let [_, _, inputs, outputs] = parameter.dims;
-            let mut turned = vec![0.0; values.len()];
-            transpose(values, outputs, &mut turned);
-            (parameter, transpose_each(&turned, values.len() / outputs, inputs))
-        };
-        graph.parameters().par_iter().zip(&self.0).map(reorder).collect()
+        let pairs = graph.parameters().par_iter().zip(&self.0);
+        pairs.map(|(parameter, values)| (parameter, in_pytorch_order(values, parameter.dims))).collect()
     }
+}
+
+pub(crate) fn in_pytorch_order(values: &[f32], [_, _, inputs, outputs]: [usize; 4]) -> Vec<f32> {
+    let mut turned = vec![0.0; values.len()];
+    transpose(values, outputs, &mut turned);
+    transpose_each(&turned, values.len() / outputs, inputs)
 }
 
 /// Transposes each run of `len` values as a matrix of `columns`.
@@ -66,16 +72,12 @@ fn transpose_each(values: &[f32], len: usize, columns: usize) -> Vec<f32> {
     out
 }
 
-fn read(parameter: &Parameter, tensors: &SafeTensors, prefix: &str) -> Result<Vec<f32>> {
+fn read(parameter: &Parameter, tensors: &dyn Tensors, prefix: &str) -> Result<Vec<f32>> {
     let name = format!("{prefix}{}", parameter.name);
-    let Ok(tensor) = tensors.tensor(&name) else { return Err(Error::MissingTensor(name)) };
-    if tensor.shape() != parameter.shape() {
-        return Err(Error::TensorShape { name, found: tensor.shape().to_vec(), needed: parameter.shape() });
+    let (found, mut values) = tensors.floats(&name)?;
+    if found != parameter.shape() {
+        return Err(Error::TensorShape { name, found, needed: parameter.shape() });
     }
-    if tensor.dtype() != Dtype::F32 {
-        return Err(Error::TensorType { name, found: tensor.dtype().to_string() });
-    }
-    let mut values: Vec<f32> = tensor.data().as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes)).collect();
     if !values.iter().all(|value| value.is_finite()) {
         return Err(Error::TensorValue(name));
     }

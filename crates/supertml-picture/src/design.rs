@@ -11,6 +11,7 @@ use crate::layout::{LEGIBLE_PITCH, Layout, Shape};
 use crate::pen::Pen;
 use crate::picture::{Picture, Rect};
 use crate::style::Style;
+use crate::typical::{TypicalRow, typical_rows};
 use crate::{LARGEST_SIDE, SMALLEST_SIDE};
 
 /// The side of a picture. Parses from a number of pixels or "auto".
@@ -70,6 +71,9 @@ pub struct Design {
     legibility: Legibility,
     cells: Vec<Rect>,
     styles: Vec<Style>,
+    /// Made-up rows that explanations start from. Models that were saved without them have none.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    typical: Vec<TypicalRow>,
 }
 
 impl Design {
@@ -104,7 +108,7 @@ impl Design {
         }
         let legibility =
             if layout.is_legible(side) { Legibility::Legible } else { Legibility::TooSmall { works: works() } };
-        Ok(Design { side, legibility, cells, styles })
+        Ok(Design { side, legibility, cells, styles, typical: typical_rows(frame) })
     }
 
     /// The width and height of the pictures, in pixels.
@@ -146,6 +150,15 @@ impl Design {
     /// A painter for one thread. It gets faster as it keeps the glyphs that it has drawn.
     pub fn painter(&self) -> Painter<'_> {
         Painter { design: self, pen: Pen::new() }
+    }
+
+    /// Pictures of a few made-up rows of typical values, or else one blank picture.
+    pub fn backgrounds(&self) -> Vec<Picture> {
+        if self.typical.is_empty() {
+            return vec![Picture::black(self.side, self.channels())];
+        }
+        let mut painter = self.painter();
+        self.typical.iter().map(|row| painter.draw(&row.frame(&self.styles), 0)).collect()
     }
 
     /// The pixels of `rows`, one picture after another.

@@ -31,6 +31,7 @@ mod sample;
 mod sheet;
 mod spelling;
 mod style;
+mod typical;
 
 pub use design::{Design, DesignOptions, Painter, Size};
 pub use error::{Error, Result};
@@ -39,7 +40,7 @@ pub use gauge::{Gauge, Reading};
 pub use number::NumberFormat;
 pub use pen::{Mark, Pen};
 pub use picture::{Picture, Rect};
-pub use sheet::contact_sheet;
+pub use sheet::Sheet;
 pub use spelling::distinct_spellings;
 
 /// The smallest side of a [`Design`]'s pictures, in pixels.

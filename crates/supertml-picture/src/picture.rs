@@ -32,6 +32,30 @@ impl Picture {
         file
     }
 
+    /// Replaces `area` with the same area of a picture of the same size.
+    pub fn copy_from(&mut self, source: &Picture, area: Rect) {
+        let lines = source.pixels.chunks_exact(source.side * source.channels).skip(area.y);
+        for (row, line) in self.rows_mut(area).zip(lines) {
+            row.copy_from_slice(&line[area.x * source.channels..][..area.width * source.channels]);
+        }
+    }
+
+    /// The picture at no more than `side` pixels, each the mean of a square of this one's.
+    pub fn shrunk_to(self, side: usize) -> Self {
+        let (step, channels) = (self.side.div_ceil(side), self.channels);
+        let side = self.side.div_ceil(step);
+        let mut sums = vec![0; side * side * channels];
+        for (y, line) in self.pixels.chunks_exact(self.side * channels).enumerate() {
+            let sums = sums[y / step * side * channels..].chunks_exact_mut(channels);
+            for (sums, run) in sums.zip(line.chunks(step * channels)) {
+                for pixel in run.chunks_exact(channels) {
+                    sums.iter_mut().zip(pixel).for_each(|(sum, &value)| *sum += usize::from(value));
+                }
+            }
+        }
+        Self { side, channels, pixels: sums.into_iter().map(|sum| (sum / (step * step)) as u8).collect() }
+    }
+
     /// The bytes of each row of `area`, from the top.
     pub(crate) fn rows_mut(&mut self, area: Rect) -> impl Iterator<Item = &mut [u8]> {
         let span = area.x * self.channels..(area.x + area.width) * self.channels;

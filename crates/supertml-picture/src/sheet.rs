@@ -3,23 +3,37 @@
 use crate::pen::{Mark, Pen};
 use crate::picture::{Picture, Rect};
 
-/// An RGB picture with a grid of equal cells, one per feature, each holding that feature's tiles side by side.
-///
-/// The grid depends only on the number of features and on the longest list of marks. To keep it the same for every
-/// row, pad one list with `Mark::Digits("")`, which is blank.
-pub fn contact_sheet(pen: &mut Pen, cells: &[Vec<Mark>], tile: usize) -> Picture {
-    let gap = tile.div_ceil(4).max(1);
-    let (width, height) = (cells.iter().map(Vec::len).fold(1, usize::max) * tile + gap, tile + gap);
-    let count = cells.len().max(1);
-    let side_for = |across: usize| (across * width).max(count.div_ceil(across) * height);
-    let across = (1..=count).min_by_key(|&across| side_for(across)).unwrap_or(1);
+/// A grid of equal cells, one per feature, each with room for that feature's tiles side by side.
+pub struct Sheet {
+    /// Width and height, in pixels.
+    pub side: usize,
+    /// Each with half the gap to its neighbours.
+    pub cells: Vec<Rect>,
+    tiles: usize,
+    tile: usize,
+}
 
-    let mut picture = Picture::black(side_for(across), 3);
-    for (index, marks) in cells.iter().enumerate() {
-        let cell = Rect::square(picture.side).slot(index, across, count.div_ceil(across)).centre(width - gap, tile);
-        for (place, &mark) in marks.iter().enumerate() {
-            pen.draw(&mut picture, Rect { x: cell.x + place * tile, width: tile, ..cell }, mark);
-        }
+impl Sheet {
+    /// A cell holds `tiles` tiles of `tile` pixels.
+    pub fn new(features: usize, tiles: usize, tile: usize) -> Self {
+        let gap = tile.div_ceil(4).max(1);
+        let (width, height, count) = (tiles * tile + gap, tile + gap, features.max(1));
+        let side_for = |across: usize| (across * width).max(count.div_ceil(across) * height);
+        let across = (1..=count).min_by_key(|&across| side_for(across)).unwrap_or(1);
+        let side = side_for(across);
+        let cells = (0..features).map(|index| Rect::square(side).slot(index, across, count.div_ceil(across)));
+        Self { side, cells: cells.collect(), tiles, tile }
     }
-    picture
+
+    /// An RGB picture of each feature's marks.
+    pub fn draw(&self, pen: &mut Pen, marks: &[Vec<Mark>]) -> Picture {
+        let (mut picture, tile) = (Picture::black(self.side, 3), self.tile);
+        for (cell, marks) in self.cells.iter().zip(marks) {
+            let cell = cell.centre(self.tiles * tile, tile);
+            for (place, &mark) in marks.iter().take(self.tiles).enumerate() {
+                pen.draw(&mut picture, Rect { x: cell.x + place * tile, width: tile, ..cell }, mark);
+            }
+        }
+        picture
+    }
 }

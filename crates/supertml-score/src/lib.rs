@@ -4,11 +4,13 @@
 //! - An [`Objective`] is the loss that networks train on, and a [`Readout`] turns their outputs into [`Scores`].
 //! - [`fit_temperature`] and [`softmax`] turn logits into calibrated probabilities.
 //! - A [`Decision`] turns probabilities into a class, and [`best_threshold`] tunes it.
-//! - A [`Tally`] takes predictions batch by batch and gives every [`Metric`].
+//! - A [`Tally`] takes predictions batch by batch and gives every [`Metric`]; [`intervals`] says how sure each is.
 
 mod ams;
+mod bootstrap;
 mod calibration;
 mod confusion;
+mod curves;
 mod decision;
 mod error;
 mod metric;
@@ -20,7 +22,9 @@ mod tally;
 mod truth;
 
 pub use ams::CHALLENGE_TOTALS;
+pub use bootstrap::intervals;
 pub use calibration::{fit_temperature, log_loss_at, softmax};
+pub use curves::{Forecast, reliability, roc};
 pub use decision::{Decision, best_threshold};
 pub use error::{Error, Result};
 pub use metric::Metric;

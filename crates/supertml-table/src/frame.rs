@@ -29,9 +29,31 @@ impl Frame {
     pub fn select(&self, rows: &[u32]) -> Frame {
         Frame { rows: rows.len(), columns: self.columns.iter().map(|values| values.select(rows)).collect() }
     }
+
+    /// Adds the rows of another frame of the same schema.
+    pub fn append(&mut self, other: Frame) {
+        self.rows += other.rows;
+        self.columns.iter_mut().zip(other.columns).for_each(|(values, more)| values.append(more));
+    }
 }
 
 impl Values {
+    fn append(&mut self, other: Values) {
+        match (self, other) {
+            (Values::Numbers(numbers), Values::Numbers(more)) => numbers.extend(more),
+            (Values::Text(texts), Values::Text(more)) => texts.extend(more),
+            (Values::Categories { codes, names }, Values::Categories { codes: more, names: theirs }) => {
+                let shared = names.iter().zip(theirs.iter()).take_while(|(ours, theirs)| ours == theirs).count();
+                codes.extend(more.into_iter().map(|code| {
+                    let Some(name) = theirs.get(code as usize).filter(|_| code as usize >= shared) else { return code };
+                    Arc::make_mut(names).push(name.clone());
+                    names.len() as u32 - 1
+                }));
+            }
+            _ => unreachable!("frames of one schema have the same kinds"),
+        }
+    }
+
     /// How many are missing.
     pub fn missing(&self) -> usize {
         match self {

@@ -31,14 +31,17 @@ mod options;
 mod output;
 mod per_feature;
 mod read;
+mod relay;
 mod rows;
 mod schema;
 mod source;
+mod vectors;
 mod vocabulary;
 pub mod wording;
 mod words;
 
 pub use arrow_array::RecordBatch;
+pub use cell::date::DatePart;
 pub use error::{Error, Result};
 pub use frame::{Frame, MISSING, Values};
 pub use options::{ColumnType, DateOrder, Decimal, ReadOptions, Roles, Task};

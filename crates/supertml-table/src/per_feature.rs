@@ -20,7 +20,7 @@ impl Schema {
         };
         let columns: Vec<String> = self.columns.iter().map(|column| column.name.clone()).collect();
         let (finder, mut numbers) = (Finder::new(&columns), vec![None; self.features.len()]);
-        for block in reader.next_blocks(usize::MAX)? {
+        while let Some(block) = reader.next_block()? {
             let (names, texts) = (block.cells(last - 1)?, block.cells(last)?);
             for (row, (name, text)) in names.texts().zip(texts.texts()).enumerate() {
                 let place = block.place(row);

@@ -5,12 +5,14 @@ use std::sync::OnceLock;
 use foldhash::HashSet;
 use serde::{Deserialize, Serialize, Serializer};
 
-use crate::cell::date::DatePart;
+use crate::cell::date::{self, DatePart};
+use crate::cell::number;
 use crate::column::scalars::Notation;
 use crate::error::{Error, Result};
+use crate::frame::Values;
 use crate::limits::{MAX_CATEGORIES, MAX_CLASSES, MAX_COLUMNS};
 use crate::vocabulary::Vocabulary;
-use crate::wording::quote;
+use crate::wording::{quote, shorten};
 
 /// The columns of a training table, their types, and how the file was written.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -42,7 +44,7 @@ pub struct Feature {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) notation: Option<Notation>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub(crate) date_part: Option<DatePart>,
+    pub date_part: Option<DatePart>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -161,6 +163,17 @@ impl Feature {
         self.date_part.is_some()
     }
 
+    /// The start of a row's value, as a person would write it. `None` if it is missing.
+    pub fn show(&self, values: &Values, row: usize) -> Option<String> {
+        match values {
+            Values::Numbers(numbers) if numbers[row].is_nan() => None,
+            Values::Numbers(days) if self.date_part == Some(DatePart::Time) => Some(date::to_text(days[row])),
+            Values::Numbers(numbers) => Some(number::to_text(numbers[row])),
+            Values::Categories { codes, names } => names.get(codes[row] as usize).map(|name| shorten(name)),
+            Values::Text(texts) => texts[row].as_deref().map(shorten),
+        }
+    }
+
     fn is_consistent(&self) -> bool {
         let categories = self.categories().len();
         (self.kind == FeatureKind::Number) == self.notation.is_some()
@@ -191,7 +204,7 @@ impl Schema {
     }
 
     /// The features, grouped by the column they come from.
-    pub(crate) fn features_by_column(&self) -> impl Iterator<Item = &[Feature]> {
+    pub fn features_by_column(&self) -> impl Iterator<Item = &[Feature]> {
         self.features.chunk_by(|a, b| a.column == b.column && a.is_date_part() && b.is_date_part())
     }
 

@@ -27,6 +27,20 @@ pub(crate) fn list<S: AsRef<str>>(texts: &[S]) -> String {
     if texts.len() > SHOWN { format!("{shown} and {} more", texts.len() - SHOWN) } else { shown }
 }
 
+/// Four decimals for a share, and five digits for anything larger.
+pub fn number(value: f64) -> String {
+    match value.abs() {
+        _ if value.is_nan() => "-".into(),
+        size if size >= 1e9 || (size < 1e-3 && size > 0.0) => format!("{value:.3e}"),
+        size => format!("{value:.*}", (4.0 - size.max(1.0).log10().floor()).max(0.0) as usize),
+    }
+}
+
+/// A number of rows, or their summed weight.
+pub fn amount(sum: f64) -> String {
+    if sum.fract() == 0.0 && sum < 1e9 { sum.to_string() } else { number(sum) }
+}
+
 /// "1 row", "2 rows".
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })

@@ -1,5 +1,5 @@
-//! Times a backbone on batches of 32 made-up rows, drawing included: `network_speed BACKBONE SIZE train|predict THREADS
-//! STEPS`. Prints the rate, and the time by kind of operation, as JSON.
+//! Times a backbone on batches of made-up rows, drawing included: `network_speed BACKBONE SIZE train|predict THREADS
+//! BATCH STEPS`. Prints the rate, and the time by kind of operation, as JSON.
 
 use std::error::Error;
 use std::time::Instant;
@@ -11,20 +11,19 @@ use supertml_picture::{Design, DesignOptions, Size};
 use supertml_score::{Objective, Truth};
 use supertml_table::{Frame, Values};
 
-const BATCH: usize = 32;
 const COLUMNS: usize = 14;
 const WARM_UP_STEPS: usize = 2;
 
 fn main() -> Result<(), Box<dyn Error>> {
-    let [_, backbone, size, work, threads, steps] = &std::env::args().collect::<Vec<_>>()[..] else {
-        return Err("usage: network_speed BACKBONE SIZE train|predict THREADS STEPS".into());
+    let [_, backbone, size, work, threads, batch, steps] = &std::env::args().collect::<Vec<_>>()[..] else {
+        return Err("usage: network_speed BACKBONE SIZE train|predict THREADS BATCH STEPS".into());
     };
-    let (size, threads, steps): (usize, usize, usize) = (size.parse()?, threads.parse()?, steps.parse()?);
-    let column = |_| Values::Numbers((0..BATCH).map(|_| f64::from(fastrand::u16(..1000)) / 10.0).collect());
-    let frame = Frame { rows: BATCH, columns: (0..COLUMNS).map(column).collect() };
+    let [size, threads, batch, steps]: [usize; 4] = [size.parse()?, threads.parse()?, batch.parse()?, steps.parse()?];
+    let column = |_| Values::Numbers((0..batch).map(|_| f64::from(fastrand::u16(..1000)) / 10.0).collect());
+    let frame = Frame { rows: batch, columns: (0..COLUMNS).map(column).collect() };
     let design = Design::learn(&frame, &DesignOptions { size: Size::Pixels(size), gauges: false, importance: None })?;
     let graph = Architecture { backbone: backbone.clone(), stages: None }.graph(size, design.channels(), 2)?;
-    let rows: Vec<u32> = (0..BATCH as u32).collect();
+    let rows: Vec<u32> = (0..batch as u32).collect();
     let truth = Truth::Classes { codes: rows.iter().map(|row| row % 2).collect(), classes: 2 };
     let objective = Objective::new(&truth, None);
 
@@ -33,8 +32,8 @@ fn main() -> Result<(), Box<dyn Error>> {
         let mut step: Box<dyn FnMut()> = if work == "train" {
             let mut trainer = Trainer::new(&graph, weights, None, &Engine::cpu());
             Box::new(move || {
-                trainer
-                    .step(&draw(), 5e-4, 0.01, |outputs| _ = objective.slope(outputs, &Vec::from_iter(0..BATCH as u32)))
+                trainer.learn(&draw(), |outputs| _ = objective.slope(outputs, &Vec::from_iter(0..batch as u32)));
+                trainer.step(5e-4, 0.01);
             })
         } else {
             let predictor = Predictor::new(&graph, &weights, &Engine::cpu());
@@ -47,7 +46,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         (start.elapsed().as_secs_f64(), timer::stop())
     })?;
     let mut figures = json!({
-        "rows_per_second": (steps * BATCH) as f64 / seconds,
+        "rows_per_second": (steps * batch) as f64 / seconds,
         "gigaflops": profile.operations as f64 / seconds / 1e9,
     });
     for (kind, time) in profile.times {

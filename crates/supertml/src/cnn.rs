@@ -18,26 +18,44 @@ pub(crate) struct Cnn {
 }
 
 impl Cnn {
+    fn predictors(&self) -> &[Predictor] {
+        self.predictors.get_or_init(|| self.predictors_of(&self.graph))
+    }
+
+    fn predictors_of(&self, graph: &Graph) -> Vec<Predictor> {
+        self.members.iter().map(|weights| Predictor::new(graph, weights, &self.engine)).collect()
+    }
+
+    /// How many pictures are worth reading at once.
+    pub fn batch_size(&self) -> usize {
+        self.graph.batch_size()
+    }
+
+    /// The members' mean outputs for pictures that lie one after another.
+    pub fn read(&self, pixels: &[u8]) -> Vec<f32> {
+        mean_outputs(&self.predictors().iter().map(|predictor| predictor.outputs(pixels)).collect::<Vec<_>>())
+    }
+
     pub fn outputs(&self, frame: &Frame) -> Vec<f32> {
-        let predictors = self.predictors.get_or_init(|| {
-            self.members.iter().map(|weights| Predictor::new(&self.graph, weights, &self.engine)).collect()
-        });
         let rows: Vec<u32> = (0..frame.rows as u32).collect();
-        let mut means = vec![0.0; frame.rows * self.graph.outputs()];
-        for predictor in predictors {
-            let outputs = batches(predictor, &self.design, frame, &rows).flatten();
-            means.iter_mut().zip(outputs).for_each(|(mean, output)| *mean += output / predictors.len() as f32);
+        rows.chunks(self.batch_size()).flat_map(|rows| self.read(&self.design.draw_rows(frame, rows))).collect()
+    }
+
+    /// Gives, for each row of a small frame, what the members' last layers read.
+    pub fn feature_reader(&self) -> impl Fn(&Frame) -> Vec<Vec<f32>> {
+        let graph = self.graph.without_last_layer();
+        let (predictors, width) = (self.predictors_of(&graph), graph.outputs());
+        move |frame| {
+            let pixels = self.design.draw_rows(frame, &Vec::from_iter(0..frame.rows as u32));
+            let members: Vec<Vec<f32>> = predictors.iter().map(|predictor| predictor.outputs(&pixels)).collect();
+            let of_row = |row: usize| members.iter().flat_map(|all| &all[row * width..][..width]).copied().collect();
+            (0..frame.rows).map(of_row).collect()
         }
-        means
     }
 }
 
-/// The outputs for `rows`, a batch at a time.
-pub(crate) fn batches(
-    predictor: &Predictor,
-    design: &Design,
-    frame: &Frame,
-    rows: &[u32],
-) -> impl Iterator<Item = Vec<f32>> {
-    rows.chunks(predictor.batch_size()).map(|rows| predictor.outputs(&design.draw_rows(frame, rows)))
+/// The mean of several members' outputs for the same rows, as far as all have them.
+pub(crate) fn mean_outputs(members: &[Vec<f32>]) -> Vec<f32> {
+    let mean = |at: usize| members.iter().map(|outputs| outputs[at]).sum::<f32>() / members.len() as f32;
+    (0..members.iter().map(Vec::len).min().unwrap_or(0)).map(mean).collect()
 }

@@ -31,11 +31,23 @@ pub enum Error {
     OtherRun(PathBuf),
     #[error("the loss is no longer finite in epoch {epoch}; try a --learning-rate below {rate:e}")]
     Diverged { epoch: usize, rate: f32 },
+    /// A [`crate::Monitor`] stopped work that has no partial result.
+    #[error("interrupted")]
+    Interrupted,
     #[error("could not start threads: {0}")]
     Threads(#[from] rayon::ThreadPoolBuildError),
 }
 
 impl Error {
+    /// The system's error, if a file could not be opened, read or written.
+    pub fn io_cause(&self) -> Option<&std::io::Error> {
+        match self {
+            Self::Io { source: cause, .. } | Self::Table(supertml_table::Error::Io { cause, .. }) => Some(cause),
+            Self::Picture(supertml_picture::Error::Write { cause, .. }) => Some(cause),
+            _ => None,
+        }
+    }
+
     /// Whether whoever was reading the output has stopped, as `head` does.
     pub fn is_broken_pipe(&self) -> bool {
         matches!(self, Self::Table(error) if error.is_broken_pipe())

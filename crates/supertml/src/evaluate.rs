@@ -83,7 +83,7 @@ impl Model {
     pub fn evaluate(&self, data: &Data) -> Result<Evaluation> {
         let mut evaluator = Evaluator::new(&self.facts.constant, self.classes().is_none(), self.facts.decision);
         let wanted = Wanted { labels: Labels::Required, ..Wanted::default() };
-        let notices = self.score_batches(data, &wanted, |mut rows, scores| {
+        let notices = self.score_batches(data, &wanted, &(), |mut rows, scores| {
             evaluator.add(&take_truth(&mut rows, self.classes()), &scores, scoring_weights(&rows));
             Ok(())
         })?;

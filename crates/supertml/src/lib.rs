@@ -19,37 +19,42 @@
 //! # Ok::<(), supertml::Error>(())
 //! ```
 //!
-//! [`Settings`] go into [`fit`], which gives a [`Model`] that predicts, evaluates, renders and saves. All work runs on
+//! [`Settings`] go into [`fit`], which gives a [`Model`] that predicts, explains, exports and saves. All work runs on
 //! rayon's current pool; see [`with_threads`].
 
 mod archive;
+mod artist;
+mod batches;
 mod cnn;
 mod error;
 mod evaluate;
-pub mod explain;
+mod explain;
 mod export;
 mod fit;
 mod inspect;
+mod meter;
 mod model;
 mod model_file;
 mod monitor;
 mod newly_missing;
 mod predict;
 mod render;
-pub mod report;
+mod report;
 mod settings;
 
 pub use error::{Error, Result};
 pub use evaluate::Evaluation;
-pub use fit::*;
+pub use explain::Explanation;
+pub use fit::{Fitted, Fitting, Part, check_outputs, check_test, fit, fit_with};
 pub use inspect::{Inspection, inspect};
 pub use model::Model;
 pub use monitor::{Monitor, Progress};
 pub use predict::Predictions;
-pub use render::*;
+pub use render::{Drawn, Rendered, Renderer, render};
 pub use settings::{Device, Method, Settings};
 pub use supertml_cells::MarkKinds;
-pub use supertml_picture::Size;
+pub use supertml_nets::{BACKBONES, Backbone, Source};
+pub use supertml_picture::{Picture, Size};
 pub use supertml_score::{Measures, Metric, Scores};
 pub use supertml_table::{
     ColumnSummary, ColumnType, Data, DateOrder, Decimal, ReadOptions, Schema, Task, refuse_overwrite, wording,

@@ -1,4 +1,4 @@
-//! How a caller follows a fit, and stops it.
+//! How a caller follows long work, and stops it.
 
 use crate::{Result, Schema};
 
@@ -21,7 +21,7 @@ pub trait Monitor: Sync {
 
     fn progress(&self, _progress: Progress) {}
 
-    /// Asked often. Once it is true, the fit ends soon with the best model so far.
+    /// Asked often. Once it is true, a fit ends soon with the best model so far, and other work with an error.
     fn interrupted(&self) -> bool {
         false
     }

@@ -2,10 +2,9 @@
 
 use std::path::Path;
 
-use supertml_table::{Output, OutputColumn, Rows, Wanted};
+use supertml_table::{Output, OutputColumn, Wanted};
 
-use crate::newly_missing::NewlyMissing;
-use crate::{Data, Model, Result, Scores, refuse_overwrite};
+use crate::{Data, Model, Monitor, Result, Scores, refuse_overwrite};
 
 #[derive(Debug)]
 pub struct Predictions<'a> {
@@ -37,8 +36,13 @@ impl Predictions<'_> {
 impl Model {
     /// Predicts every row of `data`, in order. Columns are matched by name.
     pub fn predict(&self, data: &Data) -> Result<Predictions<'_>> {
+        self.predict_with(data, &())
+    }
+
+    /// [`Self::predict`], with a monitor that may stop it.
+    pub fn predict_with(&self, data: &Data, monitor: &dyn Monitor) -> Result<Predictions<'_>> {
         let mut values = Vec::new();
-        let notices = self.score_batches(data, &Wanted::default(), |_, scores| {
+        let notices = self.score_batches(data, &Wanted::default(), monitor, |_, scores| {
             values.extend(scores.values);
             Ok(())
         })?;
@@ -52,7 +56,7 @@ impl Model {
         }
         let mut output = Output::create(path)?;
         let wanted = Wanted { keep: keep.to_vec(), ..Wanted::default() };
-        let notices = self.score_batches(data, &wanted, |rows, scores| {
+        let notices = self.score_batches(data, &wanted, &(), |rows, scores| {
             Ok(output.write(&rows.kept, &self.decide(scores).columns())?)
         })?;
         output.finish()?;
@@ -63,22 +67,5 @@ impl Model {
         let rows = 0..if self.classes().is_some() { scores.rows() } else { 0 };
         let classes = rows.map(|row| self.facts.decision.decide(scores.row(row))).collect();
         Predictions { scores, classes, notices: Vec::new(), labels: self.classes() }
-    }
-
-    /// Reads and scores `data` a batch at a time. Returns the notices.
-    pub(crate) fn score_batches(
-        &self,
-        data: &Data,
-        wanted: &Wanted,
-        mut take: impl FnMut(Rows, Scores) -> Result<()>,
-    ) -> Result<Vec<String>> {
-        let (mut batches, mut newly_missing) = (self.schema.read(data, wanted)?, NewlyMissing::new(self));
-        for rows in &mut batches {
-            let rows = rows?;
-            newly_missing.add(&rows.frame);
-            let scores = self.scores(&rows.frame);
-            take(rows, scores)?;
-        }
-        Ok([batches.notices(), newly_missing.notices()].concat())
     }
 }

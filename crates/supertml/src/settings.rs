@@ -80,7 +80,7 @@ pub struct Settings {
     pub time_limit: Option<Duration>,
     /// timm's name. For `cells`, `none` has the heads read raw pixels.
     pub backbone: Option<String>,
-    /// A safetensors file of the backbone's weights, in place of the hub's.
+    /// A safetensors or `.pth` file of the backbone's weights, in place of the hub's.
     pub weights: Option<PathBuf>,
     /// How many of the backbone's stages are kept.
     pub stages: Option<usize>,
@@ -100,7 +100,7 @@ pub struct Settings {
     /// The share of rows held out; 0 for none.
     pub validation: Option<f64>,
     pub device: Device,
-    /// Where the state is written after each epoch.
+    /// Where the state is written after each epoch. Further members add `.2`, `.3` and so on.
     pub checkpoint: Option<PathBuf>,
     /// Go on from `checkpoint`.
     pub resume: bool,
@@ -157,9 +157,14 @@ impl Settings {
             );
         }
         if let Some(members) = self.members {
+            let fewest = if tuning { 1 } else { 2 };
             require!(
-                (1..=MOST_MEMBERS).contains(&members),
-                "--members must be from 1 to {MOST_MEMBERS}, not {members}"
+                (fewest..=MOST_MEMBERS).contains(&members),
+                "--members must be from {fewest} to {MOST_MEMBERS} for {method}, not {members}"
+            );
+            require!(
+                members == 1 || self.validation.is_none() || self.time.is_some(),
+                "--members and --validation each choose the held-out rows; give one"
             );
         }
         Ok(())
@@ -172,6 +177,13 @@ impl Settings {
             (None, _) => Some(&BACKBONES[0]),
             (Some(name), _) => Some(Backbone::named(name)?),
         })
+    }
+
+    /// One per member, if there are any.
+    pub(crate) fn checkpoints(&self) -> Vec<PathBuf> {
+        let Some(first) = self.checkpoint.as_ref().filter(|_| self.method != Method::Cells) else { return Vec::new() };
+        let others = (2..=self.members.unwrap_or(1)).map(|member| first.with_added_extension(member.to_string()));
+        std::iter::once(first.clone()).chain(others).collect()
     }
 
     pub(crate) fn input_files(&self) -> impl Iterator<Item = &Path> {

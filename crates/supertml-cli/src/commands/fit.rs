@@ -87,7 +87,7 @@ pub struct Network {
     /// Keep only the backbone's first stages, under a head that keeps each cell's position
     #[arg(long, value_name = "N")]
     pub stages: Option<usize>,
-    /// ef, vf: passes over the rows [default: 10, or 15 under 2,000 rows]
+    /// ef, vf: passes over the rows [default: 10; 15 under 2,000 rows; 30 under 500]
     #[arg(long, value_name = "N")]
     pub epochs: Option<usize>,
     /// ef, vf: rows in a step [default: 32, or 16 under 2,000 rows]

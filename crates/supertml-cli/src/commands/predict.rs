@@ -7,7 +7,7 @@ use supertml::refuse_overwrite;
 
 use super::Printed;
 use crate::flags::ModelAndData;
-use crate::terminal::notify;
+use crate::terminal::{follow, notify};
 
 #[derive(Args, Clone)]
 pub struct Predict {
@@ -19,6 +19,9 @@ pub struct Predict {
     /// Columns of DATA to copy to the output
     #[arg(long, value_name = "A,B", value_delimiter = ',', help_heading = None)]
     pub keep: Vec<String>,
+    /// Add each column's contribution; with base_value they add up to the probability or the predicted number
+    #[arg(long, help_heading = None)]
+    pub explain: bool,
 }
 
 pub fn run(flags: &Predict) -> Printed {
@@ -27,6 +30,9 @@ pub fn run(flags: &Predict) -> Printed {
         refuse_overwrite(output, &[&flags.input.model, &flags.input.data])?;
     }
     let (model, data) = flags.input.open()?;
-    notify(&model.predict_to(&data, output, &flags.keep)?);
+    notify(&match flags.explain {
+        true => follow(|monitor| model.explain_to(&data, output, &flags.keep, monitor))?,
+        false => model.predict_to(&data, output, &flags.keep)?,
+    });
     Ok(String::new())
 }

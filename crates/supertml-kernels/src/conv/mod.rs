@@ -3,7 +3,7 @@
 //! Against a plain convolution, results differ by at most 1e-4 of the largest value on Winograd tiles, and by 1e-5
 //! elsewhere.
 
-mod depthwise;
+mod grouped;
 mod patches;
 mod transforms;
 mod winograd;
@@ -25,7 +25,7 @@ pub struct Conv {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Algorithm {
     Winograd,
-    Depthwise,
+    Grouped,
     Patches,
 }
 
@@ -44,8 +44,8 @@ impl Conv {
     fn algorithm(&self, input: Dims) -> Algorithm {
         if winograd::suits(self, input) {
             Algorithm::Winograd
-        } else if self.groups > 1 && self.groups == self.inputs && self.groups == self.outputs {
-            Algorithm::Depthwise
+        } else if self.groups > 1 {
+            Algorithm::Grouped
         } else {
             Algorithm::Patches
         }
@@ -54,9 +54,8 @@ impl Conv {
     /// Convolves with weights that are used once. See [`Filter`] for weights that last.
     pub fn forward(&self, x: &[f32], input: Dims, weights: &[f32], finish: Finish) -> Buffer {
         match self.algorithm(input) {
-            Algorithm::Winograd => Filter::new(*self, input, weights).forward(x, input.images, finish),
-            Algorithm::Depthwise => depthwise::forward(self.geometry(input), x, weights, finish),
             Algorithm::Patches => patches::forward(self, input, x, weights, finish),
+            _ => Filter::new(*self, input, weights).forward(x, input.images, finish),
         }
     }
 
@@ -64,7 +63,7 @@ impl Conv {
     pub fn input_gradient(&self, dy: &[f32], input: Dims, weights: &[f32]) -> Buffer {
         match self.algorithm(input) {
             Algorithm::Winograd => winograd::input_gradient(self, input, dy, weights),
-            Algorithm::Depthwise => depthwise::input_gradient(self.geometry(input), dy, weights),
+            Algorithm::Grouped => grouped::input_gradient(self, input, dy, weights),
             Algorithm::Patches => patches::input_gradient(self, input, dy, weights),
         }
     }
@@ -73,7 +72,7 @@ impl Conv {
     pub fn weight_gradient(&self, x: &[f32], input: Dims, dy: &[f32]) -> Buffer {
         match self.algorithm(input) {
             Algorithm::Winograd => winograd::weight_gradient(self, input, x, dy),
-            Algorithm::Depthwise => depthwise::weight_gradient(self.geometry(input), x, dy),
+            Algorithm::Grouped => grouped::weight_gradient(self, input, x, dy),
             Algorithm::Patches => patches::weight_gradient(self, input, x, dy),
         }
     }
@@ -91,16 +90,19 @@ impl Filter {
     pub fn new(conv: Conv, input: Dims, weights: &[f32]) -> Self {
         let weights = match conv.algorithm(input) {
             Algorithm::Winograd => winograd::spread_filter(weights),
-            _ => weights.into(),
+            Algorithm::Grouped => grouped::pack(&conv, weights, false),
+            Algorithm::Patches => weights.into(),
         };
         Self { conv, input, weights }
     }
 
     pub fn forward(&self, x: &[f32], images: usize, finish: Finish) -> Buffer {
         let input = Dims { images, ..self.input };
-        match self.conv.algorithm(input) {
-            Algorithm::Winograd => winograd::forward(self.conv.geometry(input), x, &self.weights, finish),
-            _ => self.conv.forward(x, input, &self.weights, finish),
+        let Self { conv, weights, .. } = self;
+        match conv.algorithm(input) {
+            Algorithm::Winograd => winograd::forward(conv.geometry(input), x, weights, finish),
+            Algorithm::Grouped => grouped::convolve(conv.geometry(input), (conv.groups, 1), x, weights, finish),
+            Algorithm::Patches => patches::forward(conv, input, x, weights, finish),
         }
     }
 }

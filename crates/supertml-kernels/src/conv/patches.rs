@@ -1,4 +1,4 @@
-//! Any convolution as matrix products: the input under each window becomes a row, a cache-sized block at a time.
+//! Any convolution of one group as matrix products: the input under each window becomes a row, a cache-sized block at a time.
 
 use std::ops::Range;
 
@@ -17,19 +17,13 @@ const STRIDE: usize = 8;
 /// The patches of one convolution.
 struct Patches {
     geometry: Geometry,
-    groups: usize,
-    /// Input and output channels of a group.
-    inputs: usize,
-    outputs: usize,
     /// Values in a patch.
     depth: usize,
 }
 
 impl Patches {
     fn new(conv: &Conv, input: Dims) -> Self {
-        let (inputs, outputs) = (conv.inputs / conv.groups, conv.outputs / conv.groups);
-        let depth = conv.window.taps() * inputs;
-        Self { geometry: conv.geometry(input), groups: conv.groups, inputs, outputs, depth }
+        Self { geometry: conv.geometry(input), depth: conv.window.taps() * conv.inputs }
     }
 
     /// A pointwise convolution's input is its own patch matrix.
@@ -48,7 +42,7 @@ impl Patches {
 
     /// Calls `run(patch offset, input offset, length)` in rising order for each unbroken run of input in the patches.
     #[inline(always)]
-    fn runs(&self, pixels: Range<usize>, group: usize, mut run: impl FnMut(usize, usize, usize)) {
+    fn runs(&self, pixels: Range<usize>, mut run: impl FnMut(usize, usize, usize)) {
         let Geometry { window, input, output } = self.geometry;
         let mut pixel = pixels.start;
         while pixel < pixels.end {
@@ -59,38 +53,24 @@ impl Patches {
                 let (columns, left) = window.inside(1, place, input.width);
                 let patch = (pixel - pixels.start) * self.depth;
                 for (row, y) in rows.clone().zip(top..) {
-                    let to = patch + (row * window.size[1] + columns.start) * self.inputs;
-                    let from = (y * input.width + left) * input.channels + group * self.inputs;
-                    if self.groups == 1 {
-                        run(to, from, columns.len() * self.inputs);
-                    } else {
-                        for column in 0..columns.len() {
-                            run(to + column * self.inputs, from + column * input.channels, self.inputs);
-                        }
-                    }
+                    let to = patch + (row * window.size[1] + columns.start) * input.channels;
+                    run(to, (y * input.width + left) * input.channels, columns.len() * input.channels);
                 }
                 pixel += 1;
             }
         }
     }
 
-    /// The patches of some output pixels, as a slice and the distance between its rows.
-    fn gather<'a>(
-        &self,
-        x: &'a [f32],
-        pixels: Range<usize>,
-        group: usize,
-        scratch: &'a mut [f32],
-    ) -> (&'a [f32], usize) {
-        let channels = self.geometry.input.channels;
+    /// The patches of some output pixels, a row each.
+    fn gather<'a>(&self, x: &'a [f32], pixels: Range<usize>, scratch: &'a mut [f32]) -> &'a [f32] {
         if self.pointwise() {
-            return (&x[pixels.start * channels + group * self.inputs..], channels);
+            return &x[pixels.start * self.depth..];
         }
         let _span = Span::new(Kind::Patches);
         let end = pixels.len() * self.depth;
         let mut filled = 0;
         simd! {
-            self.runs(pixels, group, #[inline(always)] |to, from, len| {
+            self.runs(pixels, #[inline(always)] |to, from, len| {
                 if filled < to {
                     scratch[filled..to].fill(0.0);
                 }
@@ -99,7 +79,7 @@ impl Patches {
             })
         }
         scratch[filled..end].fill(0.0);
-        (scratch, self.depth)
+        scratch
     }
 }
 
@@ -121,13 +101,8 @@ pub(super) fn forward(conv: &Conv, input: Dims, x: &[f32], weights: &[f32], fini
         || patches.scratch(block),
         |scratch, (index, y)| {
             let (first, count) = (index * block, y.len() / channels);
-            for group in 0..patches.groups {
-                let (values, step) = patches.gather(x, first..first + count, group, scratch);
-                let start = group * patches.outputs;
-                let filter = Matrix::spaced(&weights[start..], patches.depth, patches.outputs, channels);
-                let rows = Matrix::spaced(values, count, patches.depth, step);
-                multiply(&mut y[start..], channels, rows, filter, Write::Replace);
-            }
+            let rows = Matrix::new(patches.gather(x, first..first + count, scratch), count, patches.depth);
+            multiply(y, channels, rows, Matrix::new(weights, patches.depth, channels), Write::Replace);
             let _span = Span::new(Kind::Patches);
             simd!(finish.apply(y, first * channels));
         },
@@ -145,24 +120,18 @@ pub(super) fn input_gradient(conv: &Conv, input: Dims, dy: &[f32], weights: &[f3
         transpose(weights, conv.outputs, &mut turned);
         turned
     });
-    let project = |out: &mut [f32], step: usize, pixels: Range<usize>, group: usize| {
-        let start = group * patches.outputs;
+    let project = |out: &mut [f32], first: usize, count: usize| {
         let filter = match &turned {
-            Some(turned) => Matrix::new(&turned[start * depth..], patches.outputs, depth),
-            None => Matrix::spaced(&weights[start..], depth, patches.outputs, conv.outputs).transposed(),
+            Some(turned) => Matrix::new(turned, conv.outputs, depth),
+            None => Matrix::new(weights, depth, conv.outputs).transposed(),
         };
-        let rows =
-            Matrix::spaced(&dy[pixels.start * conv.outputs + start..], pixels.len(), patches.outputs, conv.outputs);
-        multiply(out, step, rows, filter, Write::Replace);
+        multiply(out, depth, Matrix::new(&dy[first * conv.outputs..], count, conv.outputs), filter, Write::Replace);
     };
     let mut dx = Buffer::stale(input.values());
     if patches.pointwise() {
-        dx.par_chunks_mut(block * conv.inputs).enumerate().for_each(|(index, dx)| {
-            let pixels = index * block..index * block + dx.len() / conv.inputs;
-            for group in 0..patches.groups {
-                project(&mut dx[group * patches.inputs..], conv.inputs, pixels.clone(), group);
-            }
-        });
+        dx.par_chunks_mut(block * depth)
+            .enumerate()
+            .for_each(|(index, dx)| project(dx, index * block, dx.len() / depth));
         return dx;
     }
     // Windows overlap within an image, so a thread takes whole images.
@@ -174,14 +143,10 @@ pub(super) fn input_gradient(conv: &Conv, input: Dims, dy: &[f32], weights: &[f3
         dx.fill(0.0);
         for start in (0..count).step_by(step) {
             let pixels = start..count.min(start + step);
-            for group in 0..patches.groups {
-                project(&mut scratch, depth, first + pixels.start..first + pixels.end, group);
-                let _span = Span::new(Kind::Patches);
-                simd! {
-                    patches.runs(pixels.clone(), group, #[inline(always)] |patch, at, len| {
-                        add_into(&mut dx[at..][..len], &scratch[patch..]);
-                    })
-                }
+            project(&mut scratch, first + start, pixels.len());
+            let _span = Span::new(Kind::Patches);
+            simd! {
+                patches.runs(pixels, #[inline(always)] |patch, at, len| add_into(&mut dx[at..][..len], &scratch[patch..]))
             }
         }
     });
@@ -202,15 +167,12 @@ pub(super) fn weight_gradient(conv: &Conv, input: Dims, x: &[f32], dy: &[f32]) -
         let (mut scratch, end) = (patches.scratch(RUN.min(share)), pixels.min((index + 1) * share));
         for (piece, first) in (index * share..end).step_by(RUN).enumerate() {
             let count = RUN.min(end - first);
-            for group in 0..patches.groups {
-                let (values, step) = patches.gather(x, first..first + count, group, &mut scratch);
-                let start = group * patches.outputs;
-                let dy = Matrix::spaced(&dy[first * conv.outputs + start..], count, patches.outputs, conv.outputs);
-                dw.par_chunks_mut(BAND * conv.outputs).enumerate().for_each(|(band, dw)| {
-                    let rows = Matrix::spaced(&values[band * BAND..], count, dw.len() / conv.outputs, step);
-                    multiply(&mut dw[start..], conv.outputs, rows.transposed(), dy, Write::for_piece(piece));
-                });
-            }
+            let values = patches.gather(x, first..first + count, &mut scratch);
+            let dy = Matrix::new(&dy[first * conv.outputs..], count, conv.outputs);
+            dw.par_chunks_mut(BAND * conv.outputs).enumerate().for_each(|(band, dw)| {
+                let rows = Matrix::spaced(&values[band * BAND..], count, dw.len() / conv.outputs, patches.depth);
+                multiply(dw, conv.outputs, rows.transposed(), dy, Write::for_piece(piece));
+            });
         }
     });
     if copies.len() == len { copies } else { sum_runs(&copies, len) }

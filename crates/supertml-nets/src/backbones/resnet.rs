@@ -2,6 +2,7 @@
 
 use supertml_kernels::Window;
 
+use super::Family;
 use crate::graph::{Graph, Node, PICTURE};
 
 #[derive(Debug)]
@@ -14,19 +15,6 @@ pub(super) struct ResNet {
 impl ResNet {
     pub(super) const fn standard(blocks: [usize; 4], bottleneck: bool) -> Self {
         Self { blocks, widths: [64, 128, 256, 512], bottleneck }
-    }
-
-    pub(super) fn build(&self, graph: &mut Graph, stages: usize) -> Node {
-        let stem = graph.normed(PICTURE, ["conv1", "bn1"], Window::centred(7, 2), self.widths[0]);
-        graph.relu(stem);
-        let mut x = graph.max_pool(stem, Window::centred(3, 2));
-        for stage in 0..stages {
-            for block in 0..self.blocks[stage] {
-                let stride = if stage > 0 && block == 0 { 2 } else { 1 };
-                x = self.block(graph, x, &format!("layer{}.{block}", stage + 1), self.widths[stage], stride);
-            }
-        }
-        x
     }
 
     fn block(&self, graph: &mut Graph, input: Node, name: &str, width: usize, stride: usize) -> Node {
@@ -50,5 +38,20 @@ impl ResNet {
             graph.relu(x);
         }
         graph.add(x, shortcut)
+    }
+}
+
+impl Family for ResNet {
+    fn trunk(&self, graph: &mut Graph, stages: usize) -> Node {
+        let stem = graph.normed(PICTURE, ["conv1", "bn1"], Window::centred(7, 2), self.widths[0]);
+        graph.relu(stem);
+        let mut x = graph.max_pool(stem, Window::centred(3, 2));
+        for stage in 0..stages {
+            for block in 0..self.blocks[stage] {
+                let stride = if stage > 0 && block == 0 { 2 } else { 1 };
+                x = self.block(graph, x, &format!("layer{}.{block}", stage + 1), self.widths[stage], stride);
+            }
+        }
+        x
     }
 }

@@ -5,12 +5,12 @@ use rayon::prelude::*;
 use supertml_kernels::adam::Step;
 use supertml_kernels::conv::{Conv, Filter, Finish, sum_runs};
 use supertml_kernels::norm::Norm;
-use supertml_kernels::{Dims, Geometry, Window, pool};
+use supertml_kernels::{Activation, Dims, Geometry, Window, join, pool};
 
 use super::bridge::{attach, dims, unwrap, wrap};
 use super::memory::lend;
 use super::{Frozen, Normed, Operations, Tensor, values};
-use crate::graph::NORM_EPSILON;
+use crate::graph::MOST_BRANCHES;
 
 pub(super) struct Fused;
 
@@ -37,12 +37,19 @@ impl Operations for Fused {
         })
     }
 
-    fn norm(&self, x: Tensor, scale: Tensor, bias: Tensor, residual: Option<Tensor>, relu: bool) -> Normed {
+    fn norm(
+        &self,
+        x: Tensor,
+        [scale, bias]: [Tensor; 2],
+        epsilon: f32,
+        residual: Option<Tensor>,
+        relu: bool,
+    ) -> Normed {
         let added = residual.is_some();
         let residual = residual.unwrap_or_else(|| bias.clone());
         let mut statistics = None;
         let output = attach([x, scale, bias, residual], |[mut x, scale, bias, residual]| {
-            let norm = Norm::of_batch(x.storage(), scale.storage(), bias.storage(), NORM_EPSILON, relu);
+            let norm = Norm::of_batch(x.storage(), scale.storage(), bias.storage(), epsilon, relu);
             statistics = Some([vector(&norm.mean), vector(&norm.variance)].map(wrap));
             let y = lend(norm.forward(x.storage(), added.then(|| residual.storage())), dims(&x));
             let gate = added.then(|| y.clone());
@@ -54,6 +61,54 @@ impl Operations for Fused {
         });
         let [mean, variance] = statistics.expect("the kernel ran");
         Normed { output, mean, variance }
+    }
+
+    fn activate(&self, x: Tensor, activation: Activation) -> Tensor {
+        attach([x], |[x]| {
+            let y = lend(activation.forward(x.storage()), dims(&x));
+            // The next layer keeps the output anyway.
+            let kept = if activation == Activation::Relu { y.clone() } else { x };
+            (y, move |mut dy: FlexTensor, _| {
+                activation.backward(kept.storage(), dy.storage_mut());
+                [Some(dy)]
+            })
+        })
+    }
+
+    fn gate(&self, x: Tensor, gains: Tensor, residual: Option<Tensor>, relu: bool) -> Tensor {
+        let (added, learned) = (residual.is_some(), gains.device().is_autodiff());
+        let residual = residual.unwrap_or_else(|| gains.clone());
+        attach([x, gains, residual], |[x, gains, residual]| {
+            let shape = dims(&x);
+            let y = join::gate(shape, x.storage(), gains.storage(), added.then(|| residual.storage()), relu);
+            let y = lend(y, shape);
+            let (x, opened) = (learned.then_some(x), relu.then(|| y.clone()));
+            (y, move |mut dy: FlexTensor, _| {
+                if let Some(y) = opened {
+                    Activation::Relu.backward(y.storage(), dy.storage_mut());
+                }
+                let dgains = x.map(|x| lend(join::gain_gradient(shape, x.storage(), dy.storage()), dims(&gains)));
+                let dx = lend(join::gate(shape, dy.storage(), gains.storage(), None, false), shape);
+                [Some(dx), dgains, added.then_some(dy)]
+            })
+        })
+    }
+
+    fn concatenate(&self, parts: Vec<Tensor>) -> Tensor {
+        let (count, shape) = (parts.len(), Dims::from(parts[0].dims()));
+        let widths: Vec<usize> = parts.iter().map(|part| part.dims()[3]).collect();
+        let channels = widths.iter().sum();
+        attach::<MOST_BRANCHES, _>(std::array::from_fn(|index| parts[index % count].clone()), |parts| {
+            let runs = parts.iter().zip(&widths).map(|(part, &width)| (part.storage(), width, 0..width));
+            let y = lend(join::splice(shape.pixels(), &runs.collect::<Vec<_>>()), Dims { channels, ..shape });
+            (y, move |dy: FlexTensor, _| {
+                std::array::from_fn(|index| {
+                    let (width, start) = (*widths.get(index)?, widths[..index].iter().sum());
+                    let part = join::splice(shape.pixels(), &[(dy.storage(), channels, start..start + width)]);
+                    Some(lend(part, Dims { channels: width, ..shape }))
+                })
+            })
+        })
     }
 
     fn max_pool(&self, x: Tensor, window: Window) -> Tensor {

@@ -13,7 +13,7 @@ mod tests;
 use burn::tensor::{Device, TensorData};
 use supertml_kernels::adam::Step;
 use supertml_kernels::conv::Conv;
-use supertml_kernels::{Dims, Window};
+use supertml_kernels::{Activation, Dims, Window};
 
 use crate::Result;
 
@@ -32,8 +32,12 @@ pub(crate) type Frozen = Box<dyn Fn(Tensor, Option<Tensor>) -> Tensor + Send + S
 pub(crate) trait Operations: Send + Sync {
     /// `addend` is one image, added to each image of the output.
     fn conv(&self, conv: Conv, x: Tensor, filter: Tensor, addend: Option<Tensor>) -> Tensor;
-    /// Normalises by the batch, then adds the residual, then applies ReLU.
-    fn norm(&self, x: Tensor, scale: Tensor, bias: Tensor, residual: Option<Tensor>, relu: bool) -> Normed;
+    /// Normalises by the batch, scales and shifts by `affine`, then adds the residual, then applies ReLU.
+    fn norm(&self, x: Tensor, affine: [Tensor; 2], epsilon: f32, residual: Option<Tensor>, relu: bool) -> Normed;
+    fn activate(&self, x: Tensor, activation: Activation) -> Tensor;
+    /// Multiplies by a gain for each image and channel, then adds the residual, then applies ReLU.
+    fn gate(&self, x: Tensor, gains: Tensor, residual: Option<Tensor>, relu: bool) -> Tensor;
+    fn concatenate(&self, parts: Vec<Tensor>) -> Tensor;
     fn max_pool(&self, x: Tensor, window: Window) -> Tensor;
     fn average_pool(&self, x: Tensor, window: Window) -> Tensor;
     fn freeze(&self, conv: Conv, input: Dims, filter: Tensor, bias: Tensor, relu: bool) -> Frozen;

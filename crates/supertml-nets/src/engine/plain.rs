@@ -5,10 +5,9 @@ use burn::tensor::module::{avg_pool2d, batch_norm_train, conv2d, max_pool2d};
 use burn::tensor::ops::{AvgPoolOptions, ConvOptions, MaxPoolOptions};
 use supertml_kernels::adam::Step;
 use supertml_kernels::conv::Conv;
-use supertml_kernels::{Dims, Window};
+use supertml_kernels::{Activation, Dims, Window};
 
 use super::{Frozen, Normed, Operations, Tensor};
-use crate::graph::NORM_EPSILON;
 
 pub(super) struct Plain;
 
@@ -24,26 +23,53 @@ fn finish(y: Tensor, addend: Option<Tensor>, relu: bool) -> Tensor {
 
 impl Operations for Plain {
     fn conv(&self, conv: Conv, x: Tensor, filter: Tensor, addend: Option<Tensor>) -> Tensor {
-        let options = ConvOptions::new([conv.window.stride; 2], conv.window.padding, [1, 1], conv.groups);
+        let options =
+            ConvOptions::new_with_padding([conv.window.stride; 2], conv.window.margins(), [1, 1], conv.groups);
         finish(channels_first(x, |x| conv2d(x, filter.permute([3, 2, 0, 1]), None, options)), addend, false)
     }
 
-    fn norm(&self, x: Tensor, scale: Tensor, bias: Tensor, residual: Option<Tensor>, relu: bool) -> Normed {
+    fn norm(
+        &self,
+        x: Tensor,
+        [scale, bias]: [Tensor; 2],
+        epsilon: f32,
+        residual: Option<Tensor>,
+        relu: bool,
+    ) -> Normed {
         let (dims, channels) = (x.dims(), scale.dims()[3]);
         let pixels = x.reshape([dims[0] * dims[1] * dims[2], channels]);
-        let normed = batch_norm_train(pixels, scale.reshape([channels]), bias.reshape([channels]), NORM_EPSILON.into());
+        let normed = batch_norm_train(pixels, scale.reshape([channels]), bias.reshape([channels]), epsilon.into());
         let [mean, variance] =
             [normed.mean, normed.variance].map(|vector| vector.without_autodiff().reshape([1, 1, 1, channels]));
         Normed { output: finish(normed.output.reshape(dims), residual, relu), mean, variance }
     }
 
+    fn activate(&self, x: Tensor, activation: Activation) -> Tensor {
+        match activation {
+            Activation::Relu => activation::relu(x),
+            Activation::Sigmoid => activation::sigmoid(x),
+            Activation::HardSigmoid => activation::hard_sigmoid(x, 1.0 / 6.0, 0.5),
+            Activation::HardSwish => activation::hard_swish(x),
+        }
+    }
+
+    fn gate(&self, x: Tensor, gains: Tensor, residual: Option<Tensor>, relu: bool) -> Tensor {
+        finish(x * gains, residual, relu)
+    }
+
+    fn concatenate(&self, parts: Vec<Tensor>) -> Tensor {
+        Tensor::cat(parts, 3)
+    }
+
     fn max_pool(&self, x: Tensor, window: Window) -> Tensor {
-        let options = MaxPoolOptions::new(window.size).with_stride([window.stride; 2]).with_padding(window.padding);
+        let options =
+            MaxPoolOptions::new(window.size).with_stride([window.stride; 2]).with_padding_pairs(window.margins());
         channels_first(x, |x| max_pool2d(x, options))
     }
 
     fn average_pool(&self, x: Tensor, window: Window) -> Tensor {
-        let options = AvgPoolOptions::new(window.size).with_stride([window.stride; 2]).with_padding(window.padding);
+        let options =
+            AvgPoolOptions::new(window.size).with_stride([window.stride; 2]).with_padding_pairs(window.margins());
         channels_first(x, |x| avg_pool2d(x, options.with_count_include_pad(false)))
     }
 

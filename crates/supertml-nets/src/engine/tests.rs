@@ -3,7 +3,7 @@
 use fastrand::Rng;
 use supertml_kernels::adam::Step;
 use supertml_kernels::conv::Conv;
-use supertml_kernels::{Dims, Window};
+use supertml_kernels::{Activation, Dims, Window};
 
 use super::{Engine, Operations, Tensor, values};
 
@@ -57,11 +57,13 @@ fn winograd_matches_below_at_and_above_tile_and_block_edges() {
 }
 
 #[test]
-fn patches_match_for_any_window_stride_and_groups() {
+fn convolution_matches_for_any_window_stride_and_groups() {
     let mut rng = Rng::with_seed(0);
     for _ in 0..60 {
         let size = [rng.usize(1..=7), rng.usize(1..=7)];
-        let window = Window { size, stride: rng.usize(1..=3), padding: size.map(|size| rng.usize(0..=size / 2)) };
+        let (padding, overhang) =
+            (size.map(|size| rng.usize(0..=size / 2)), usize::from(size[0].min(size[1]) > 2 && rng.bool()));
+        let window = Window { size, stride: rng.usize(1..=3), padding, overhang };
         let groups = rng.usize(1..=3);
         let input = [rng.usize(1..=4), rng.usize(7..=21), rng.usize(7..=21), groups * rng.usize(1..=9)];
         check_conv(input, window, groups * rng.usize(1..=9), groups, 1e-5);
@@ -80,7 +82,10 @@ fn pointwise_matches() {
 }
 
 #[test]
-fn depthwise_matches() {
+fn groups_match_below_at_and_above_a_vector_and_a_band() {
+    check_conv([2, 61, 50, 18], Window::same(5, 2, 50), 18, 18, 1e-5);
+    check_conv([5, 20, 70, 128], Window::centred(3, 1), 256, 32, 1e-5);
+    check_conv([1, 1, 1, 34], Window::same(2, 2, 1), 17, 17, 1e-5);
     for (size, stride, channels) in [(3, 1, 16), (3, 2, 7), (5, 1, 17), (5, 2, 40), (7, 2, 2)] {
         check_conv([3, 9, 12, channels], Window::centred(size, stride), channels, channels, 1e-5);
     }
@@ -94,7 +99,8 @@ fn batch_norm_matches_with_and_without_residual_and_relu() {
             agree(&format!("{dims:?}, residual {added}, relu {relu}"), 1e-5, |engine| {
                 let mut statistics = Vec::new();
                 let mut results = differentiate(&[dims, vector, vector, dims][..3 + usize::from(added)], |x| {
-                    let normed = engine.norm(x[0].clone() + 2.0, x[1].clone(), x[2].clone(), x.get(3).cloned(), relu);
+                    let normed =
+                        engine.norm(x[0].clone() + 2.0, [x[1].clone(), x[2].clone()], 1e-3, x.get(3).cloned(), relu);
                     statistics = vec![normed.mean, normed.variance];
                     normed.output
                 });
@@ -106,9 +112,35 @@ fn batch_norm_matches_with_and_without_residual_and_relu() {
 }
 
 #[test]
+fn activations_match() {
+    for activation in [Activation::Relu, Activation::Sigmoid, Activation::HardSigmoid, Activation::HardSwish] {
+        agree(&format!("{activation:?}"), 1e-6, |engine| {
+            differentiate(&[[3, 21, 19, 17]], |x| engine.activate(x[0].clone() * 5.0, activation))
+        });
+    }
+}
+
+#[test]
+fn gates_and_concatenation_match() {
+    for dims @ [images, height, width, channels] in [[1, 1, 1, 1], [3, 5, 7, 16], [2, 31, 29, 37]] {
+        for (added, relu) in [(false, false), (false, true), (true, false), (true, true)] {
+            agree(&format!("gate on {dims:?}, residual {added}, relu {relu}"), 1e-5, |engine| {
+                differentiate(&[dims, [images, 1, 1, channels], dims][..2 + usize::from(added)], |x| {
+                    engine.gate(x[0].clone(), x[1].clone(), x.get(2).cloned(), relu)
+                })
+            });
+        }
+        let parts = [channels, 3, 20].map(|channels| [images, height, width, channels]);
+        agree(&format!("{parts:?}"), 0.0, |engine| differentiate(&parts, |x| engine.concatenate(x)));
+    }
+}
+
+#[test]
 fn pooling_matches() {
     for dims in [[1, 3, 3, 1], [3, 8, 8, 16], [2, 11, 7, 19]] {
-        for window in [Window::centred(3, 2), Window::centred(3, 1), Window::tiled(2), Window::tiled(3)] {
+        for window in
+            [Window::centred(3, 2), Window::centred(3, 1), Window::tiled(2), Window::tiled(3), Window::same(3, 2, 8)]
+        {
             agree(&format!("{window:?} on {dims:?}"), 1e-6, |engine| {
                 let max = differentiate(&[dims], |x| engine.max_pool(x[0].clone(), window));
                 [max, differentiate(&[dims], |x| engine.average_pool(x[0].clone(), window))].concat()

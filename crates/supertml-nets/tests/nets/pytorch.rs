@@ -1,6 +1,6 @@
 //! Whole networks against timm and PyTorch, on every engine that this build has.
 
-use supertml_nets::{Architecture, Engine, Predictor, Trainer, Weights};
+use supertml_nets::{Architecture, Engine, Predictor, Source, Trainer, Weights};
 
 use crate::case::{Case, assert_close};
 
@@ -10,9 +10,9 @@ const BATCH: usize = 8;
 fn features_match(engine: &Engine) {
     for case in Case::all() {
         let ((pixels, side, channels), backbone) = (case.pictures("probe"), case.backbone());
-        let graph = backbone.features(side, channels, backbone.stages()).unwrap();
+        let graph = backbone.features(side, channels, 4).unwrap();
         // Pretrained weights come from the hub, as a user's would.
-        let file = (!backbone.pretrained()).then_some(case.path.as_path());
+        let file = (backbone.source == Source::Random).then_some(case.path.as_path());
         let predictor = Predictor::new(&graph, &Weights::pretrained(&graph, backbone, file, 0).unwrap(), engine);
         let features = predictor.outputs(&pixels);
         assert_close(&format!("features of {}", backbone.name), &features, &case.floats("features"), 1e-4);
@@ -30,7 +30,7 @@ fn training_matches(engine: &Engine) {
         let losses = (0..expected.len()).map(|step| {
             let rows: Vec<usize> = (0..BATCH).map(|row| (row + 3 * step) % pictures.len()).collect();
             let (pixels, mut loss) = (rows.iter().map(|&row| pictures[row]).collect::<Vec<_>>().concat(), 0.0);
-            trainer.step(&pixels, 1e-4, 0.01, |outputs| {
+            trainer.learn(&pixels, |outputs| {
                 for (logits, row) in outputs.chunks_mut(CLASSES).zip(&rows) {
                     let total: f32 = logits.iter().map(|logit| logit.exp()).sum();
                     loss += (total.ln() - logits[row % CLASSES]) / BATCH as f32;
@@ -38,10 +38,11 @@ fn training_matches(engine: &Engine) {
                     logits[row % CLASSES] -= 1.0 / BATCH as f32;
                 }
             });
+            trainer.step(1e-4, 0.01);
             loss
         });
         // Adam magnifies rounding where a gradient is near zero, and a deep network has many such.
-        let bound = if case.backbone().pretrained() { 5e-2 } else { 2e-3 };
+        let bound = if case.backbone().source == Source::Random { 2e-3 } else { 5e-2 };
         assert_close(&format!("losses of {name}"), &losses.collect::<Vec<_>>(), &expected, bound);
         // Whichever engine trained the weights, the CPU's reads them.
         let outputs = Predictor::new(&graph, &trainer.weights(), &Engine::cpu()).outputs(&pool);

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use supertml_picture::{Mark, Pen, Picture, contact_sheet};
+use supertml_picture::{Mark, Pen, Picture, Sheet};
 use supertml_table::Frame;
 
 use crate::tables::{categories, decode, design, frame, numbers, texts};
@@ -55,5 +55,5 @@ fn tiles() {
         vec![Mark::Word("🐧"), Mark::Word("한글")],
         vec![Mark::Words("two words"), Mark::Missing],
     ];
-    assert_golden("tiles.png", &contact_sheet(&mut Pen::new(), &marks, 32));
+    assert_golden("tiles.png", &Sheet::new(marks.len(), 2, 32).draw(&mut Pen::new(), &marks));
 }

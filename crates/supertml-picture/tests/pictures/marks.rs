@@ -1,6 +1,6 @@
 use std::collections::HashSet;
 
-use supertml_picture::{Mark, Pen, Picture, Reading, Rect, contact_sheet, distinct_spellings};
+use supertml_picture::{Mark, Pen, Picture, Reading, Rect, Sheet, distinct_spellings};
 
 use crate::tables::{categories, decode, design, frame, is_inked, pixels_of};
 
@@ -98,7 +98,7 @@ fn a_contact_sheet_holds_each_tile_unchanged() {
     let mut pen = Pen::new();
     let gauge = Mark::Gauge(Reading { rank: 0.3, fill: 0.6 });
     let cells = [vec![Mark::Digits("3.5"), gauge], vec![], vec![Mark::Word("male")], vec![Mark::Missing]];
-    let sheet = contact_sheet(&mut pen, &cells, 16);
+    let sheet = Sheet::new(cells.len(), 2, 16).draw(&mut pen, &cells);
     let corners = (0..=sheet.side - 16).flat_map(|y| (0..=sheet.side - 16).map(move |x| (x, y)));
     let crops: HashSet<_> = corners.map(|(x, y)| crop(&sheet, Rect { x, y, width: 16, height: 16 })).collect();
     for &mark in cells.iter().flatten() {

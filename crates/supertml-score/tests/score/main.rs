@@ -1,5 +1,6 @@
 mod ams;
 mod calibration;
+mod curves;
 mod decision;
 mod metrics;
 mod splits;

@@ -78,7 +78,7 @@ pub fn is_missing_value(text: &str) -> bool {
 #[derive(Default)]
 pub struct MissingTokens {
     words: Vec<String>,
-    numbers: Vec<f64>,
+    pub numbers: Vec<f64>,
 }
 
 impl MissingTokens {

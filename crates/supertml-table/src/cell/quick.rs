@@ -1,9 +1,13 @@
-//! Reads the plain decimals that fill most large files, eight digits at a time and with few branches.
+//! Reads the plain decimals that fill most large files, several cells at a time and with few branches.
 //! It agrees with `number::parse`, and leaves to it whatever it does not know.
 
 use std::ops::Range;
 
+use crate::vectors::vectorised;
+
+const GROUP: usize = 64;
 const ONES: u64 = u64::from_le_bytes([1; 8]);
+const ZEROS: u64 = u64::from_le_bytes([b'0'; 8]);
 /// The longest cell, without its sign.
 const LONGEST: usize = 24;
 const POWERS_OF_TEN: [u64; 20] = powers(10);
@@ -27,109 +31,170 @@ pub struct Counts {
     pub ambiguous: usize,
 }
 
-struct Decimal {
-    size: f64,
-    is_negative: bool,
-    has_mark: bool,
-    is_ambiguous: bool,
+/// Some cells, each as its first sixteen bytes and its length, laid out for vector instructions.
+#[repr(align(64))]
+struct Group {
+    first: [u64; GROUP],
+    second: [u64; GROUP],
+    lengths: [u64; GROUP],
+    starts: [usize; GROUP],
+    values: [f64; GROUP],
 }
 
 /// Appends the value of each cell that is digits with an optional minus and one `mark`, and no code like `007`.
 /// Any other cell gets NaN. The bytes around a cell are loaded with it and masked off.
-#[inline(never)]
-pub fn parse_all(
-    text: &[u8],
-    mut cells: impl Iterator<Item = Range<usize>>,
-    mark: u8,
-    values: &mut Vec<f64>,
-) -> Counts {
-    const GROUP: usize = 64;
-    let mut counts = Counts::default();
-    let (mut group, mut parsed) = ([(0, 0, 0); GROUP], [0.0; GROUP]);
-    loop {
-        // The cells of a column are far apart. A loop that only fetches them lets their cache misses overlap.
-        let mut size = 0;
-        for (slot, cell) in group.iter_mut().zip(&mut cells) {
-            let head = text.get(cell.start..).and_then(<[u8]>::first_chunk).map_or(u64::MAX, digit_values);
-            (*slot, size) = ((head, cell.start, cell.end), size + 1);
+pub fn parse_all(text: &[u8], cells: impl Iterator<Item = Range<usize>>, mark: u8, values: &mut Vec<f64>) -> Counts {
+    vectorised(
+        #[inline(always)]
+        move |_| {
+            let (mut cells, mut counts, empty) = (cells, Counts::default(), [0; GROUP]);
+            let mut group =
+                Group { first: empty, second: empty, lengths: empty, starts: [0; GROUP], values: [0.0; GROUP] };
+            loop {
+                let size = group.fetch(text, &mut cells);
+                group.parse(text, mark, size, &mut counts);
+                values.extend_from_slice(&group.values[..size]);
+                if size < GROUP {
+                    return counts;
+                }
+            }
+        },
+    )
+}
+
+impl Group {
+    /// The cells of a column are far apart. A loop that only fetches them lets their cache misses overlap.
+    #[inline(always)]
+    fn fetch(&mut self, text: &[u8], cells: &mut impl Iterator<Item = Range<usize>>) -> usize {
+        for at in 0..GROUP {
+            let Some(cell) = cells.next() else {
+                self.lengths[at..].fill(0);
+                return at;
+            };
+            let bytes = text.get(cell.start..cell.start + 16).unwrap_or(&[u8::MAX; 16]).as_chunks().0;
+            (self.first[at], self.second[at]) = (u64::from_le_bytes(bytes[0]), u64::from_le_bytes(bytes[1]));
+            (self.starts[at], self.lengths[at]) = (cell.start, (cell.end - cell.start) as u64);
         }
-        for (value, &(head, start, end)) in parsed.iter_mut().zip(&group[..size]) {
-            let decimal = if end - start <= 8 { short(head, end - start, mark) } else { long(text, start, end, mark) };
-            *value = f64::NAN;
-            if let Some(decimal) = decimal {
+        GROUP
+    }
+
+    #[inline(always)]
+    fn parse(&mut self, text: &[u8], mark: u8, size: usize, counts: &mut Counts) {
+        let longest = self.lengths.iter().fold(0, |longest, &length| longest.max(length));
+        if longest <= 8 {
+            return self.parse_short::<8>(mark, size, counts);
+        }
+        self.parse_short::<16>(mark, size, counts);
+        for at in 0..if longest > 16 { size } else { 0 } {
+            let (start, length) = (self.starts[at], self.lengths[at] as usize);
+            if length > 16
+                && let Some((value, has_mark)) = long(text, start, start + length, mark)
+            {
+                self.values[at] = value;
                 counts.parsed += 1;
-                counts.with_mark += usize::from(decimal.has_mark);
-                counts.ambiguous += usize::from(decimal.is_ambiguous);
-                // Adding zero turns -0 into 0.
-                *value = f64::from_bits(decimal.size.to_bits() | u64::from(decimal.is_negative) << 63) + 0.0;
+                counts.with_mark += usize::from(has_mark);
             }
         }
-        values.extend_from_slice(&parsed[..size]);
-        if size < GROUP {
-            return counts;
+    }
+
+    #[inline(always)]
+    fn parse_short<const BYTES: u64>(&mut self, mark: u8, size: usize, counts: &mut Counts) {
+        let (mut parsed, mut with_mark, mut ambiguous) = (0, 0, 0);
+        for at in 0..size.next_multiple_of(16).min(GROUP) {
+            let cell = short::<BYTES>(self.first[at], self.second[at], self.lengths[at], mark);
+            self.values[at] = if cell.is_number { cell.value } else { f64::NAN };
+            parsed += usize::from(cell.is_number);
+            with_mark += usize::from(cell.is_number & cell.has_mark);
+            ambiguous += usize::from(cell.is_number & cell.is_ambiguous);
         }
+        counts.parsed += parsed;
+        counts.with_mark += with_mark;
+        counts.ambiguous += ambiguous;
     }
 }
 
-#[inline(always)]
-fn short(head: u64, length: usize, mark: u8) -> Option<Decimal> {
-    let is_negative = head as u8 == b'-' ^ b'0';
-    let length = length.checked_sub(usize::from(is_negative)).filter(|&length| length > 0)?;
-    let head = head >> (8 * u32::from(is_negative));
-    let starts_with_zero = head as u8 == 0;
-    // The cell moves to the highest bytes, as if it had zeros in front.
-    let cell = head << (64 - 8 * length);
-    let marks = non_digits(cell);
-    if marks == 0 {
-        let size = combine(cell)? as i64 as f64;
-        return (!(starts_with_zero & (length > 2))).then_some(Decimal {
-            size,
-            is_negative,
-            has_mark: false,
-            is_ambiguous: false,
-        });
-    }
-    let at = marks.trailing_zeros() & 56;
-    let decimals = 7 - at as usize / 8;
-    let digits = (cell & (u64::MAX << 8 << at)) | (cell & !(u64::MAX << at)) << 8;
-    let size = combine(digits)? as i64 as f64 / POWERS_OF_TEN[decimals] as i64 as f64;
-    let is_ambiguous = (decimals == 3) & (length.wrapping_sub(5) < 3) & !starts_with_zero;
-    (((cell >> at) as u8 == mark ^ b'0') & (length > 1)).then_some(Decimal {
-        size,
-        is_negative,
-        has_mark: true,
-        is_ambiguous,
-    })
+struct Short {
+    value: f64,
+    is_number: bool,
+    has_mark: bool,
+    is_ambiguous: bool,
 }
 
-/// A cell of over eight bytes has too many digits to be ambiguous.
+/// Reads a cell of up to `BYTES` bytes without a branch or a table, so that a loop over cells is vectorised.
 #[inline(always)]
-fn long(text: &[u8], start: usize, end: usize, mark: u8) -> Option<Decimal> {
+fn short<const BYTES: u64>(first: u64, second: u64, length: u64, mark: u8) -> Short {
+    let (first, second) = (first ^ ZEROS, second ^ ZEROS);
+    let is_negative = first & 0xff == u64::from(b'-' ^ b'0');
+    let starts_with_zero = first & if is_negative { 0xff00 } else { 0xff } == 0;
+    // A minus becomes a zero, and the cell moves to the end of two words, as if it had more zeros in front.
+    let first = first & if is_negative { !0xff } else { !0 };
+    let shift = length.wrapping_neg().wrapping_mul(8) & 63;
+    let is_wide = (BYTES > 8) & (length > 8);
+    let high = if is_wide { first << shift } else { 0 };
+    let low = if is_wide { second << shift | first >> 1 >> (63 - shift) } else { first << shift };
+
+    // The first byte that is no digit is marked by its lowest bit. The digits before it then move on to it.
+    let lowest = |bits: u64| bits & bits.wrapping_neg();
+    let high_mark = lowest(non_digits(high) >> 7);
+    let low_mark = if high_mark == 0 { lowest(non_digits(low) >> 7) } else { 0 };
+    let has_mark = high_mark | low_mark != 0;
+    let high_before = if has_mark { high_mark.wrapping_sub(1) } else { 0 };
+    let low_before = if low_mark == 0 { 0 } else { low_mark - 1 };
+    let (high_byte, low_byte) = ((high_mark << 8).wrapping_sub(high_mark), (low_mark << 8).wrapping_sub(low_mark));
+    let marks = ONES * u64::from(mark ^ b'0');
+    let wrong_marks = (high ^ marks) & high_byte | (low ^ marks) & low_byte;
+    let low = low & !(low_before | low_byte) | (low & low_before) << 8 | (high & high_before) >> 56;
+    let high = high & !(high_before | high_byte) | (high & high_before) << 8;
+
+    // Each bit of the count of decimals shows in the mark's place.
+    let factor = |is_set: bool, factor: f64| if is_set { factor } else { 1.0 };
+    let place = high_mark | low_mark;
+    let scale = factor(place & 0x0001_0001_0001_0001 != 0, 1e1)
+        * factor(place & 0x0000_0101_0000_0101 != 0, 1e2)
+        * factor(place & 0x0000_0000_0101_0101 != 0, 1e4)
+        * factor(high_mark != 0, 1e8);
+    // With a mark there are at most 15 digits. Both terms are then exact, and so their quotient is correctly rounded.
+    let size = (to_float(combine(high)) * 1e8 + to_float(combine(low))) / scale;
+
+    let unsigned = length.wrapping_sub(u64::from(is_negative));
+    let is_code = !has_mark & starts_with_zero & (unsigned > 2);
+    let fits = (length.wrapping_sub(1) < BYTES) & (unsigned > u64::from(has_mark));
+    Short {
+        // Subtracting from zero gives no -0.
+        value: if is_negative { 0.0 - size } else { size },
+        is_number: fits & !is_code & (wrong_marks | non_digits(high) | non_digits(low) == 0),
+        has_mark,
+        is_ambiguous: (low_mark == 1 << 32) & (unsigned.wrapping_sub(5) < 3) & !starts_with_zero,
+    }
+}
+
+/// The value of a cell of over sixteen bytes, which has too many digits to be ambiguous, and whether it has a mark.
+#[inline(always)]
+fn long(text: &[u8], start: usize, end: usize, mark: u8) -> Option<(f64, bool)> {
     let is_negative = text[start] == b'-';
     let start = start + usize::from(is_negative);
     let length = Some(end - start).filter(|&length| length <= LONGEST)?;
     let head = digit_values(text[start..].first_chunk()?);
     let leading = non_digits(head).trailing_zeros() as usize / 8;
-    let has_mark = leading < length && text[start + leading] == mark;
+    let has_mark = text[start + leading] == mark;
     let size = if has_mark {
         let decimals = length - leading - 1;
-        let whole = combine(head.unbounded_shl(64 - 8 * leading as u32))?;
+        let whole = combine(head.unbounded_shl(64 - 8 * leading as u32));
         let scale = POWERS_OF_TEN.get(decimals).copied().unwrap_or(u64::MAX);
-        let mantissa = whole.checked_mul(scale)?.checked_add(last_digits(text, end, decimals)?)?;
-        // Up to 15 digits, both terms are exact as floats, and so their quotient is correctly rounded.
-        if length <= 16 { mantissa as i64 as f64 / scale as i64 as f64 } else { divide(mantissa, decimals) }
+        divide(whole.checked_mul(scale)?.checked_add(last_digits(text, end, decimals)?)?, decimals)
     } else if length <= 18 && head as u8 != 0 {
         last_digits(text, end, length)? as i64 as f64
     } else {
         return None;
     };
-    Some(Decimal { size, is_negative, has_mark, is_ambiguous: false })
+    // Adding zero turns -0 into 0.
+    Some((f64::from_bits(size.to_bits() | u64::from(is_negative) << 63) + 0.0, has_mark))
 }
 
 /// Eight bytes, the first in the lowest place, with each digit turned into its value.
 #[inline(always)]
 fn digit_values(bytes: &[u8; 8]) -> u64 {
-    u64::from_le_bytes(*bytes) ^ (ONES * u64::from(b'0'))
+    u64::from_le_bytes(*bytes) ^ ZEROS
 }
 
 /// The lowest bit set marks the first byte that is no digit.
@@ -140,10 +205,17 @@ fn non_digits(values: u64) -> u64 {
 
 /// The number that eight digit values spell.
 #[inline(always)]
-fn combine(values: u64) -> Option<u64> {
-    let pairs = (values.wrapping_mul(10 << 8 | 1) >> 8) & 0x00ff_00ff_00ff_00ff;
-    let fours = (pairs.wrapping_mul(100 << 16 | 1) >> 16) & 0x0000_ffff_0000_ffff;
-    (non_digits(values) == 0).then_some(fours.wrapping_mul(10_000 << 32 | 1) >> 32)
+fn combine(values: u64) -> u64 {
+    let pairs = values.wrapping_mul(10).wrapping_add(values >> 8) & 0x00ff_00ff_00ff_00ff;
+    let fours = pairs.wrapping_mul(100).wrapping_add(pairs >> 16) & 0x0000_ffff_0000_ffff;
+    (fours & 0xffff) * 10_000 + (fours >> 32)
+}
+
+/// Converts a number below 2^52, which few processors' vectors can do directly.
+#[inline(always)]
+fn to_float(number: u64) -> f64 {
+    const BASE: f64 = (1_u64 << 52) as f64;
+    f64::from_bits(BASE.to_bits() | number) - BASE
 }
 
 /// The number that the `count` bytes before `end` spell.
@@ -161,7 +233,8 @@ fn last_digits(text: &[u8], end: usize, count: usize) -> Option<u64> {
 /// The number that the last `count` of eight bytes spell.
 #[inline(always)]
 fn eight_digits(bytes: &[u8; 8], count: usize) -> Option<u64> {
-    combine(digit_values(bytes) & !u64::MAX.unbounded_shr(8 * count as u32))
+    let values = digit_values(bytes) & !u64::MAX.unbounded_shr(8 * count as u32);
+    (non_digits(values) == 0).then(|| combine(values))
 }
 
 /// `mantissa / 10^decimals`, correctly rounded.
@@ -191,7 +264,7 @@ mod tests {
             let digits: &[u8] = [&b"0123456789"[..], b"0000000159", b"9"][random.usize(..3)];
             let mut text: Vec<u8> = (0..70).map(|_| digits[random.usize(..digits.len())]).collect();
             let (start, length) = (random.usize(..30), random.usize(..28));
-            for (byte, reach) in [(mark, 12), (b'-', 2), (random.u8(..128), 100)] {
+            for (byte, reach) in [(mark, 18), (b'-', 2), (random.u8(..128), 100)] {
                 text.get_mut(start + random.usize(..reach)).into_iter().for_each(|slot| *slot = byte);
             }
             let mut quick = Vec::new();

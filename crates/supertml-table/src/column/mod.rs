@@ -4,16 +4,15 @@ pub mod convention;
 pub mod scalars;
 pub mod strings;
 
-use rayon::prelude::*;
-
 use self::scalars::Scalars;
 use self::strings::Strings;
 use crate::cell::missing::MissingTokens;
 use crate::error::Checked;
 use crate::source::block::Block;
+use crate::source::reader::Reader;
 
-/// Fewer cells than this are read faster than they are handed to another thread.
-const PARALLEL_CELLS: usize = 20_000;
+/// Columns are handed from thread to thread in at most this many groups.
+const STAGES: usize = 32;
 
 /// A column of the table and what has been read of it.
 pub struct Column {
@@ -49,14 +48,19 @@ impl Column {
     }
 }
 
-/// Appends the blocks to each column. A thread takes a few columns through one block at a time, while it is in cache.
-pub fn fill(columns: &mut [&mut Column], blocks: &[Block], missing: &MissingTokens) -> Checked<()> {
-    let fill_some = |columns: &mut [&mut Column]| {
-        blocks.iter().try_for_each(|block| columns.iter_mut().try_for_each(|column| column.extend(block, missing)))
-    };
-    if blocks.iter().map(Block::rows).sum::<usize>() * columns.len() < PARALLEL_CELLS {
-        return fill_some(columns);
-    }
-    let share = columns.len().div_ceil(rayon::current_num_threads() * 3);
-    columns.par_chunks_mut(share).map(fill_some).collect::<Vec<_>>().into_iter().collect()
+/// Appends a block to each column.
+pub fn fill(columns: &mut [&mut Column], block: &Block, missing: &MissingTokens) -> Checked<()> {
+    columns.iter_mut().try_for_each(|column| column.extend(block, missing))
+}
+
+/// Appends up to `most` blocks of a table to each column, on all threads. Says whether the table had any left.
+pub fn fill_from(
+    reader: &mut Reader,
+    most: usize,
+    columns: &mut [&mut Column],
+    missing: &MissingTokens,
+    visit: impl FnMut(&Block) + Send,
+) -> Checked<bool> {
+    let share = columns.len().div_ceil(STAGES).max(1);
+    reader.feed(most, visit, columns.chunks_mut(share), |columns, block| fill(columns, block, missing))
 }

@@ -12,9 +12,11 @@ use crate::cell::spelling::tidy;
 use crate::error::Checked;
 use crate::frame::{Values, pick};
 use crate::source::block::{Block, Span};
+use crate::vectors::vectorised;
 
 /// A string's first bytes and its length, which tell most strings apart without a loop over their bytes.
 #[derive(Clone, Copy)]
+#[repr(align(32))]
 struct Key([u64; 4]);
 
 impl Key {
@@ -53,6 +55,10 @@ const SPREAD: u64 = 0x9e37_79b9_7f4a_7c15;
 /// The strings that come first are looked up by key. Any further ones are probably rare.
 const KEYED_STRINGS: usize = 1 << 15;
 const SLOTS_PER_KEY: usize = 8;
+/// How many slots a key may be in.
+const PROBES: usize = 4;
+const VACANT: u16 = u16::MAX;
+const GROUP: usize = 64;
 
 pub struct Strings {
     /// For each row, the number of its string, in order of first appearance.
@@ -66,7 +72,7 @@ pub struct Strings {
     table: HashTable<(u32, u32)>,
     hasher: RandomState,
     keys: Vec<Key>,
-    /// A cache in front of `table`: for each mix of a key, the number of a string that may have that key.
+    /// A cache in front of `table`: from each mix of a key on, the numbers of short strings that may have that key.
     recent: Vec<u16>,
     /// Reading stops once there are more distinct strings than this.
     limit: usize,
@@ -136,43 +142,61 @@ impl Strings {
         if self.is_over_limit() {
             return Ok(());
         }
-        let slots =
-            ((self.keys.len() + 1) * SLOTS_PER_KEY).next_power_of_two().max(block.rows().min(1024).next_power_of_two());
+        let slots = ((self.keys.len() + 1) * SLOTS_PER_KEY).max(block.rows().min(1024)).next_power_of_two();
         if self.recent.len() < slots {
-            self.recent = vec![0; slots];
+            self.recent = vec![VACANT; slots];
         }
         let cells = block.cells(column)?;
-        let text = cells.all_text();
-        let mut codes = std::mem::take(&mut self.codes);
-        let start = codes.len();
-        codes.resize(start + block.rows(), 0);
-        let mut spans = cells.spans();
-        // As with numbers, fetching a group of cells first lets their cache misses overlap.
-        let mut group = [(Key([0; 4]), Span::default()); 16];
-        for codes in codes[start..].chunks_mut(group.len()) {
-            for (slot, span) in group.iter_mut().zip(&mut spans) {
-                *slot = (Key::new(text.as_bytes(), span.range()), span);
+        let (text, mut spans) = (cells.all_text(), cells.spans());
+        let (mut group, mut codes, mut misses) = ([Span::default(); GROUP], [0; GROUP], [0; GROUP]);
+        loop {
+            let size = group.iter_mut().zip(&mut spans).map(|(slot, span)| *slot = span).count();
+            let missed = vectorised(
+                #[inline(always)]
+                |_| self.look_up(text.as_bytes(), &group[..size], &mut codes, &mut misses),
+            );
+            for &at in &misses[..missed] {
+                codes[usize::from(at)] = self.search(text, group[usize::from(at)]) as u32;
             }
-            for (code, (key, span)) in codes.iter_mut().zip(&group) {
-                *code = self.number(key, text, *span);
+            let counts = self.counts.as_mut_slice();
+            codes[..size].iter().for_each(|&code| counts[code as usize] += 1);
+            self.codes.extend_from_slice(&codes[..size]);
+            if size < GROUP {
+                return Ok(());
             }
         }
-        codes[start..].iter().for_each(|&code| self.counts[code as usize] += 1);
-        self.codes = codes;
-        Ok(())
     }
 
+    /// Finds the strings that are in their first slot, and lists the others. With no branch to mispredict, the cache
+    /// misses of many cells overlap.
     #[inline(always)]
-    fn number(&mut self, key: &Key, text: &str, span: Span) -> u32 {
-        let slot = key.mix() & (self.recent.len() - 1);
-        let mut code = usize::from(self.recent[slot]);
-        if span.range().len() >= Key::BYTES || !self.keys.get(code).is_some_and(|known| known.equals(*key)) {
-            code = self.intern(&text[span.range()], key);
-            if code < KEYED_STRINGS {
-                self.recent[slot] = code as u16;
+    fn look_up(&self, text: &[u8], spans: &[Span], codes: &mut [u32; GROUP], misses: &mut [u8; GROUP]) -> usize {
+        let (keys, recent, mut missed) = (self.keys.as_slice(), self.recent.as_slice(), 0);
+        for (at, (span, code)) in spans.iter().zip(codes).enumerate() {
+            let key = Key::new(text, span.range());
+            *code = u32::from(recent[key.mix() & (recent.len() - 1)]);
+            let is_known = keys.get(*code as usize).is_some_and(|known| known.equals(key));
+            misses[missed % GROUP] = at as u8;
+            missed += usize::from(!is_known);
+        }
+        missed
+    }
+
+    fn search(&mut self, text: &str, span: Span) -> usize {
+        let (key, cell) = (Key::new(text.as_bytes(), span.range()), &text[span.range()]);
+        let (first, mask) = (key.mix(), self.recent.len() - 1);
+        for slot in (first..first + if cell.len() < Key::BYTES { PROBES } else { 0 }).map(|slot| slot & mask) {
+            match self.recent[slot] {
+                VACANT => {
+                    let code = self.intern(cell, &key);
+                    self.recent[slot] = if code < KEYED_STRINGS { code as u16 } else { VACANT };
+                    return code;
+                }
+                code if self.keys[usize::from(code)].equals(key) => return code.into(),
+                _ => {}
             }
         }
-        code as u32
+        self.intern(cell, &key)
     }
 
     #[inline(never)]

@@ -11,14 +11,13 @@ use crate::cell::missing::MissingTokens;
 use crate::column::convention::Evidence;
 use crate::column::scalars::{Notation, Scalars};
 use crate::column::strings::Strings;
-use crate::column::{Column, Filling, fill};
+use crate::column::{Column, Filling, fill, fill_from};
 use crate::error::{Checked, fail};
 use crate::limits::MAX_CLASSES;
 use crate::names::{Header, Hint};
 use crate::options::{ColumnType, Roles, Task};
 use crate::source::Data;
 use crate::source::block::Block;
-use crate::source::reader::Reader;
 
 /// What a column is read for. The target is read as labels and as numbers, until the task is known.
 #[derive(Clone, Copy, PartialEq)]
@@ -56,14 +55,14 @@ impl Scan {
         let mut reader = data.reader(None)?;
         let header = reader.header.clone();
         let assignment = Assignment::new(&header, roles, &data.options)?;
-        let blocks = reader.next_blocks(blocks_at_a_time())?;
-        reader.expect_rows()?;
+        let Some(first) = reader.next_block()? else { return Err(reader.lacks_rows()) };
         let guesser = Guesser { options: &data.options, missing };
-        let mut slots = plan(&header, &assignment, &blocks[0], &guesser)?;
-        let mut lines = Vec::new();
-        pass(&mut reader, blocks, &mut slots, missing, |block| {
-            lines.extend((0..block.rows()).map(|row| block.place(row).line))
-        })?;
+        let mut slots = plan(&header, &assignment, &first, &guesser)?;
+        let (mut columns, mut lines) = (take_unread(&mut slots), Vec::new());
+        let mut note_lines = |block: &Block| lines.extend((0..block.rows()).map(|row| block.place(row).line));
+        note_lines(&first);
+        fill(&mut columns, &first, missing)?;
+        fill_from(&mut reader, usize::MAX, &mut columns, missing, note_lines)?;
         let (suggests_decimal_comma, notices) = (reader.suggests_decimal_comma, reader.notices());
         drop(reader);
 
@@ -84,8 +83,7 @@ impl Scan {
             }
             let mut reader = data.reader(None)?;
             if reader.header.names == header.names {
-                let blocks = reader.next_blocks(blocks_at_a_time())?;
-                pass(&mut reader, blocks, &mut slots, missing, |_| ())?;
+                fill_from(&mut reader, usize::MAX, &mut take_unread(&mut slots), missing, |_| ())?;
             }
             if reader.rows != lines.len() {
                 fail!("it changed while it was being read");
@@ -117,10 +115,6 @@ impl Slot {
             self.may_retype = false;
         }
     }
-}
-
-fn blocks_at_a_time() -> usize {
-    (rayon::current_num_threads() * 4).min(64)
 }
 
 fn plan(header: &Header, assignment: &Assignment, sample: &Block, guesser: &Guesser) -> Checked<Vec<Slot>> {
@@ -164,22 +158,7 @@ fn plan(header: &Header, assignment: &Assignment, sample: &Block, guesser: &Gues
     Ok(slots)
 }
 
-/// Fills the unread slots from `blocks` and the rest of the table, cutting up the next blocks meanwhile.
-fn pass(
-    reader: &mut Reader,
-    mut blocks: Vec<Block>,
-    slots: &mut [Slot],
-    missing: &MissingTokens,
-    mut visit: impl FnMut(&Block),
-) -> Checked<()> {
-    let unread = slots.iter_mut().filter_map(|slot| std::mem::take(&mut slot.is_unread).then_some(&mut slot.column));
-    let mut columns: Vec<&mut Column> = unread.collect();
-    while !blocks.is_empty() {
-        blocks.iter().for_each(&mut visit);
-        let (next, filled) =
-            rayon::join(|| reader.next_blocks(blocks_at_a_time()), || fill(&mut columns, &blocks, missing));
-        filled?;
-        blocks = next?;
-    }
-    Ok(())
+/// The columns to fill, which then count as read.
+fn take_unread(slots: &mut [Slot]) -> Vec<&mut Column> {
+    slots.iter_mut().filter_map(|slot| std::mem::take(&mut slot.is_unread).then_some(&mut slot.column)).collect()
 }

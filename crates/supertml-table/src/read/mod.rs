@@ -8,7 +8,7 @@ use self::words::{LabelLog, Unseen};
 use crate::cell::missing::MissingTokens;
 use crate::column::convention::Evidence;
 use crate::column::scalars::Scalars;
-use crate::column::{Column, Filling, fill};
+use crate::column::{Column, Filling, fill, fill_from};
 use crate::error::{Checked, Place, Result, fail};
 use crate::frame::{Frame, Values, pick};
 use crate::rows::{Kept, KeptColumn, Rows, Targets, check_targets, check_weights};
@@ -126,12 +126,12 @@ impl Batches<'_> {
 
     fn next_rows(&mut self) -> Checked<Option<Rows>> {
         loop {
-            let blocks = self.reader.next_blocks(BLOCKS_PER_BATCH)?;
+            let Some(blocks) = self.fill()? else { return self.check_whole().map(|()| None) };
             if blocks.is_empty() {
-                return self.check_whole().map(|()| None);
+                continue;
             }
-            self.fill(&blocks)?;
             let rows = self.take_rows(&blocks)?;
+            self.reader.recycle(blocks);
             if rows.frame.rows > 0 {
                 return Ok(Some(rows));
             }
@@ -139,8 +139,8 @@ impl Batches<'_> {
     }
 
     fn check_whole(&self) -> Checked<()> {
-        if !self.data.is_in_memory() {
-            self.reader.expect_rows()?;
+        if self.reader.rows == 0 && !self.data.is_in_memory() {
+            return Err(self.reader.lacks_rows());
         }
         match (self.labels, self.schema.target(), self.schema.classes()) {
             (Labels::Required, Some(target), _) if self.unlabelled == self.reader.rows => {
@@ -151,13 +151,17 @@ impl Batches<'_> {
         }
     }
 
-    /// Reads the blocks into the columns, a second time for any whose convention they change.
-    fn fill(&mut self, blocks: &[Block]) -> Checked<()> {
-        let names = &self.reader.header.names;
+    /// Reads the next blocks into the columns, a second time for any whose convention they change.
+    fn fill(&mut self) -> Checked<Option<Vec<Block>>> {
         let mut columns: Vec<&mut Column> = self.sources.all_mut().collect();
         let before: Vec<_> =
             columns.iter_mut().map(|column| column.scalars().map(|scalars| scalars.tally.clone())).collect();
-        fill(&mut columns, blocks, &self.missing)?;
+        let mut blocks = Vec::new();
+        let keep = |block: &Block| blocks.push(block.clone());
+        if !fill_from(&mut self.reader, BLOCKS_PER_BATCH, &mut columns, &self.missing, keep)? {
+            return Ok(None);
+        }
+        let names = &self.reader.header.names;
         let evidence = Evidence::of(columns.iter_mut().filter_map(|column| Some(&column.scalars()?.tally)));
         let mut again = Vec::new();
         for (column, before) in columns.into_iter().zip(before) {
@@ -181,7 +185,8 @@ impl Batches<'_> {
                 again.push(column);
             }
         }
-        fill(&mut again, blocks, &self.missing)
+        blocks.iter().try_for_each(|block| fill(&mut again, block, &self.missing))?;
+        Ok(Some(blocks))
     }
 
     fn take_rows(&mut self, blocks: &[Block]) -> Checked<Rows> {

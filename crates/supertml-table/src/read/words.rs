@@ -1,5 +1,6 @@
 //! Matches a later table's categories and labels to those of training.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use foldhash::HashMap;
@@ -12,8 +13,39 @@ use crate::frame::{MISSING, Values};
 use crate::limits::MAX_CLASSES;
 use crate::names::suggestion;
 use crate::rows::Targets;
+use crate::schema::{Feature, Schema};
 use crate::vocabulary::Vocabulary;
 use crate::wording::{count, list, quote, shorten};
+
+/// A training category's code, or [`MISSING`]. `None` for a category that training never had.
+fn known_code(text: &str, known: &Vocabulary, missing: &MissingTokens) -> Option<u32> {
+    if is_always_missing(text) || missing.has(text) {
+        return Some(MISSING);
+    }
+    known.find(text).or_else(|| is_missing_value(&tidy(text)).then_some(MISSING))
+}
+
+/// For readers of a model's columns that can only match cells exactly.
+impl Schema {
+    /// The likely spellings of a feature's categories, and of a missing one, each with the code that it is read as.
+    pub fn spellings(&self, feature: &Feature) -> Vec<(String, u32)> {
+        let capitalised = |text: &str| {
+            let (first, rest) = text.split_at(text.ceil_char_boundary(1));
+            first.to_uppercase() + &rest.to_lowercase()
+        };
+        let blanks = ["", "?", "NA", "N/A", "NaN", "null", "None"].map(String::from);
+        let texts = feature.categories().iter().chain(&self.missing_tokens).chain(&blanks);
+        let texts = texts.flat_map(|text| [text.clone(), text.to_lowercase(), text.to_uppercase(), capitalised(text)]);
+        let (texts, missing) = (BTreeSet::from_iter(texts), MissingTokens::new(&self.missing_tokens));
+        let coded = texts.into_iter().map(|text| Some((known_code(&text, &feature.categories, &missing)?, text)));
+        coded.flatten().map(|(code, text)| (text, code)).collect()
+    }
+
+    /// The numbers that were declared missing.
+    pub fn missing_numbers(&self) -> Vec<f64> {
+        MissingTokens::new(&self.missing_tokens).numbers
+    }
+}
 
 /// The cells of one column whose category training never had.
 #[derive(Clone, Default)]
@@ -26,17 +58,15 @@ impl Unseen {
     pub fn categories(&mut self, strings: Strings, known: &Vocabulary, missing: &MissingTokens) -> Values {
         let mut extra: HashMap<String, u32> = HashMap::default();
         let mut names = known.names.clone();
-        let mut code = |text: &str| match known.find(text) {
-            _ if missing.has(text) => MISSING,
-            Some(code) => code,
-            None if is_missing_value(&tidy(text)) => MISSING,
-            None => *extra.entry(tidy(text).into_owned()).or_insert_with_key(|name| {
-                Arc::make_mut(&mut names).push(name.clone());
-                names.len() as u32 - 1
-            }),
+        let code = |text: &str| {
+            known_code(text, known, missing).unwrap_or_else(|| {
+                *extra.entry(tidy(text).into_owned()).or_insert_with_key(|name| {
+                    Arc::make_mut(&mut names).push(name.clone());
+                    names.len() as u32 - 1
+                })
+            })
         };
-        let translation: Vec<u32> =
-            strings.iter().map(|text| if is_always_missing(text) { MISSING } else { code(text) }).collect();
+        let translation: Vec<u32> = strings.iter().map(code).collect();
         let codes = strings.into_codes(&translation);
         if let Some(first) = names.get(known.names.len()) {
             if self.cells == 0 {

@@ -119,6 +119,7 @@ impl From<Grid> for Content {
     }
 }
 
+#[derive(Clone)]
 pub struct Block {
     pub content: Content,
     /// How many data rows come before this block.
@@ -167,8 +168,8 @@ pub struct Cells<'a> {
 impl Cells<'_> {
     #[inline]
     pub fn spans(&self) -> impl Iterator<Item = Span> {
-        let (spans, width, column) = (self.grid.spans.as_slice(), self.grid.width, self.column);
-        (0..self.grid.rows()).map(move |row| spans[row * width + column])
+        let column = self.column;
+        self.grid.spans.chunks_exact(self.grid.width).map(move |row| row[column])
     }
 
     /// The text that `spans` point into.

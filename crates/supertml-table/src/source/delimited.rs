@@ -2,9 +2,11 @@
 
 use std::sync::Arc;
 
+use memchr::memchr;
+
 use super::block::{Grid, Skip, Span};
 use super::layout::{Layout, Memory, Record, SAMPLE_ROWS, usual_length};
-use super::reader::{Chunk, Reader};
+use super::reader::{Chunk, Reader, Spares};
 use super::records::{Records, last_record_end};
 use super::stream::{Piece, TextStream};
 use super::{regular, totals};
@@ -35,15 +37,24 @@ pub fn open(mut stream: TextStream, options: &ReadOptions, memory: Option<&Memor
 
     let width = layout.header.names.len();
     let shape = Arc::new(Shape { separator, width, named: layout.named_width, header_cells: layout.header_cells });
-    let mut is_first = true;
+    let (mut is_first, spares) = (true, Spares::default());
+    let used = spares.clone();
     let chunks = std::iter::from_fn(move || {
-        let piece = stream.next_piece(width, |bytes| last_record_end(bytes, separator)).transpose()?;
+        let Grid { text, spans, .. } = used.take();
+        let piece = stream.next_piece(text.into_bytes(), width, |bytes| record_end(bytes, separator)).transpose()?;
         let (shape, is_first) = (shape.clone(), std::mem::take(&mut is_first));
-        Some(piece.map(|piece| Chunk::Unparsed(Box::new(move || shape.parse(piece, is_first)))))
+        Some(piece.map(|piece| Chunk::Unparsed(Box::new(move || shape.parse(piece, spans, is_first)))))
     });
     let mut reader = Reader::new(Arc::new(layout.header), chunks, layout.notices);
+    reader.spares = Some(spares);
     reader.suggests_decimal_comma = separator == b';';
     Ok(reader)
+}
+
+fn record_end(bytes: &[u8], separator: u8) -> Option<usize> {
+    let may_be_regular = !matches!(separator, b' ' | NO_SEPARATOR) && memchr(b'"', bytes).is_some();
+    let quick = may_be_regular.then(|| regular::last_record_end(bytes, separator)).flatten();
+    quick.or_else(|| last_record_end(bytes, separator))
 }
 
 /// The separator that a first line such as `sep=;` tells Excel, and that line's length.
@@ -119,16 +130,18 @@ struct Shape {
 }
 
 impl Shape {
-    fn parse(&self, piece: Piece, is_first: bool) -> Checked<Grid> {
+    /// `spans` is a buffer to write over.
+    fn parse(&self, piece: Piece, spans: Vec<Span>, is_first: bool) -> Checked<Grid> {
         let (first_line, is_last) = (piece.line, piece.is_last);
-        let mut text = piece.into_text()?;
-        let regular = (!is_last).then(|| regular::split(text.as_bytes(), self.separator, self.width)).flatten();
-        if let Some(spans) = regular.filter(|spans| self.are_all_data(&text, spans)) {
-            let lines = (0..spans.len() / self.width).map(|row| first_line.saturating_add(row as u32)).collect();
-            return Ok(Grid { text, spans, lines, ..Grid::new(self.width) });
+        let mut grid = Grid { text: piece.into_text()?, spans, ..Grid::new(self.width) };
+        let length = grid.text.len();
+        if !is_last && regular::split(&mut grid, self.separator, first_line).is_some() && self.is_all_data(&grid) {
+            return Ok(grid);
         }
-        let mut grid = Grid::new(self.width);
-        grid.spans.reserve(text.len() / 6);
+        let mut text = std::mem::take(&mut grid.text);
+        text.truncate(length);
+        grid.spans.clear();
+        grid.lines.clear();
         let mut records = Records::new(&text, self.separator, first_line);
         // A lone cell is a footnote if no row follows it.
         let mut footnote = None;
@@ -170,9 +183,10 @@ impl Shape {
         Ok(grid)
     }
 
-    fn are_all_data(&self, text: &str, spans: &[Span]) -> bool {
-        let records = Records::new(text, self.separator, 0);
-        spans.chunks_exact(self.width).all(|row| !row.iter().all(Span::is_empty) && !self.repeats_header(&records, row))
+    fn is_all_data(&self, grid: &Grid) -> bool {
+        let records = Records::new(&grid.text, self.separator, 0);
+        let mut rows = grid.spans.chunks_exact(self.width);
+        rows.all(|row| !row.iter().all(Span::is_empty) && !self.repeats_header(&records, row))
     }
 
     #[inline]

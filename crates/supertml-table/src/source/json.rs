@@ -32,7 +32,7 @@ impl Keys {
     /// Reads a whole stream, since a key may first appear on its last line.
     pub fn of_stream(mut stream: TextStream) -> Checked<Keys> {
         let mut keys = Keys::default();
-        while let Some(piece) = stream.next_piece(0, last_line_end)? {
+        while let Some(piece) = stream.next_piece(Vec::new(), 0, last_line_end)? {
             let line = piece.line;
             keys.gather(&piece.into_text()?, line)?;
         }
@@ -107,7 +107,7 @@ pub fn open(mut stream: TextStream, keys: Option<Keys>, memory: Option<&Memory>)
     let keys = Arc::new(keys);
     let chunks = std::iter::from_fn(move || {
         let keys = keys.clone();
-        let piece = stream.next_piece(0, last_line_end).transpose()?;
+        let piece = stream.next_piece(Vec::new(), 0, last_line_end).transpose()?;
         Some(piece.map(|piece| Chunk::Unparsed(Box::new(move || keys.parse(piece)))))
     });
     Ok(Reader::new(header, chunks, notice.into_iter().collect()))

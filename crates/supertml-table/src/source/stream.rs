@@ -1,6 +1,6 @@
 //! Cuts a stream of text into pieces that end where a record does, so that they can be parsed in parallel.
 
-use std::io::Read;
+use std::io::{ErrorKind, Read};
 
 use encoding_rs::Encoding;
 use encoding_rs_io::DecodeReaderBytesBuilder;
@@ -66,8 +66,16 @@ impl TextStream {
         self.line = line;
     }
 
-    /// The next piece, cut where `record_end` says. A piece of a wide table is long enough for several rows.
-    pub fn next_piece(&mut self, width: usize, record_end: impl Fn(&[u8]) -> Option<usize>) -> Checked<Option<Piece>> {
+    /// The next piece, written over `buffer` and cut where `record_end` says. A piece of a wide table is long enough
+    /// for several rows.
+    pub fn next_piece(
+        &mut self,
+        buffer: Vec<u8>,
+        width: usize,
+        record_end: impl Fn(&[u8]) -> Option<usize>,
+    ) -> Checked<Option<Piece>> {
+        let mut rest = std::mem::replace(&mut self.pending, buffer);
+        self.pending.clone_from(&rest);
         let mut size = PIECE_BYTES.max(width * 64);
         let end = loop {
             self.fill(size + TAIL_BYTES)?;
@@ -80,7 +88,9 @@ impl TextStream {
                 None => size = MAX_ROW_BYTES.min(size * 2),
             }
         };
-        let rest = self.pending.split_off(end);
+        rest.clear();
+        rest.extend_from_slice(&self.pending[end..]);
+        self.pending.truncate(end);
         let bytes = std::mem::replace(&mut self.pending, rest);
         let line = self.line;
         self.line = line.saturating_add(count_lines(&bytes) as u32);
@@ -88,11 +98,20 @@ impl TextStream {
     }
 
     fn fill(&mut self, size: usize) -> Checked<()> {
-        let wanted = size.saturating_sub(self.pending.len());
-        if !self.ended && wanted > 0 {
-            self.pending.reserve_exact(wanted);
-            self.ended = self.input.by_ref().take(wanted as u64).read_to_end(&mut self.pending)? < wanted;
+        let mut filled = self.pending.len();
+        if self.ended || filled >= size {
+            return Ok(());
         }
+        // `read_to_end` would ask for a few kilobytes at a time.
+        self.pending.resize(size, 0);
+        while !self.ended && filled < size {
+            match self.input.read(&mut self.pending[filled..]) {
+                Err(error) if error.kind() == ErrorKind::Interrupted => {}
+                Err(error) => return Err(error.into()),
+                Ok(read) => (filled, self.ended) = (filled + read, read == 0),
+            }
+        }
+        self.pending.truncate(filled);
         Ok(())
     }
 }

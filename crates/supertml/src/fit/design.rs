@@ -23,9 +23,17 @@ pub(crate) fn design(
         (Method::Vf, None) => Some(gains().iter().map(|feature| feature.gain).collect()),
         _ => None,
     };
-    let size = settings.size.unwrap_or(Size::Pixels(settings.backbone()?.unwrap_or(&BACKBONES[0]).side));
-    let options = DesignOptions { size, gauges: settings.gauges, importance: importance.as_deref() };
-    let design = Design::learn(frame, &options).map_err(|error| match error {
+    let backbone = settings.backbone()?.unwrap_or(&BACKBONES[0]);
+    let learn = |size| {
+        Design::learn(frame, &DesignOptions { size, gauges: settings.gauges, importance: importance.as_deref() })
+    };
+    let design = match learn(settings.size.unwrap_or(Size::Pixels(backbone.side))) {
+        Ok(small) if settings.size == Some(Size::Auto) && small.side() < backbone.least_side() => {
+            learn(Size::Pixels(backbone.least_side()))
+        }
+        design => design,
+    };
+    let design = design.map_err(|error| match error {
         supertml_picture::Error::TooManyCategories { feature, .. } => {
             Error::Setting(format!("column {}: {error}", quote(&schema.features()[feature].column)))
         }

@@ -17,7 +17,8 @@ pub fn check_outputs(settings: &Settings, tables: &[&Path], model: &Path, held_o
         "--oof needs held-out rows, and --validation is 0"
     );
     let mut taken: Vec<&Path> = tables.iter().copied().chain(settings.input_files()).collect();
-    for output in [Some(model), held_out, settings.checkpoint.as_deref()].into_iter().flatten() {
+    let checkpoints = settings.checkpoints();
+    for output in [model].into_iter().chain(held_out).chain(checkpoints.iter().map(|path| &**path)) {
         refuse_overwrite(output, &taken)?;
         taken.push(output);
         // A pipe's reader would take a trial for the end.

@@ -9,9 +9,7 @@ use supertml_nets::Graph;
 use crate::error::require;
 use crate::{Result, Settings};
 
-/// Tables under this many rows get more epochs and smaller batches, to have enough steps.
-const SMALL: usize = 2000;
-/// The default batch shrinks to keep its activations within this; a chosen one is refused past the limit.
+/// A batch is cut into parts whose activations take no more than the first, if it can be. Past the second it is refused.
 const USUAL_BYTES: usize = 4 << 30;
 const MOST_BYTES: usize = 64 << 30;
 /// The share of the run over which the rate rises.
@@ -24,34 +22,39 @@ pub(super) struct Schedule {
     pub steps: usize,
     pub peak: f32,
     rows: usize,
+    /// The most rows that should go through the network at once.
+    part: usize,
 }
 
 impl Schedule {
-    pub fn new(settings: &Settings, graph: &Graph, rows: usize, notify: &dyn Fn(String)) -> Result<Self> {
-        if settings.batch_size == Some(1) {
-            notify("Batches hold 2 rows, not 1, since batch norm learns nothing from rows that come alone.".into());
-        }
-        let (epochs, batch) = if rows < SMALL { (15, 16) } else { (10, 32) };
-        let bytes = graph.training_bytes();
-        let batch = settings.batch_size.unwrap_or(batch.min(USUAL_BYTES / bytes)).max(2).min(rows);
-        let most = MOST_BYTES / bytes;
-        require!(
-            batch <= most,
-            "--batch-size {batch} would need over {} GB at this --size; use {most} or less",
-            MOST_BYTES >> 30
-        );
+    pub fn new(settings: &Settings, graph: &Graph, rows: usize) -> Result<Self> {
+        // Small tables get more epochs and smaller batches, to have enough steps.
+        let (epochs, batch) = match rows {
+            ..500 => (30, 16),
+            500..2000 => (15, 16),
+            _ => (10, 32),
+        };
+        let (bytes, batch) = (graph.training_bytes(), settings.batch_size.unwrap_or(batch).max(2));
+        require!(2 * bytes <= MOST_BYTES, "two rows would need over {} GB; choose a smaller --size", MOST_BYTES >> 30);
         let peak = settings.learning_rate.unwrap_or(if settings.stages.is_some() { 1e-3 } else { 5e-4 });
         Ok(Self {
             epochs: settings.epochs.unwrap_or(epochs),
             steps: rows.div_ceil(batch).min(rows / 2).max(1),
             peak,
             rows,
+            part: (USUAL_BYTES / bytes).max(1),
         })
     }
 
     /// Batches are as equal as can be, so that no remnant of a row or two upsets the batch norms.
     pub fn batch(&self, step: usize) -> Range<usize> {
         step * self.rows / self.steps..(step + 1) * self.rows / self.steps
+    }
+
+    /// The parts of a batch, whose gradients add up to one step. Batch norm needs two rows in each.
+    pub fn parts<'a>(&self, batch: &'a [u32]) -> impl Iterator<Item = &'a [u32]> + use<'a> {
+        let parts = batch.len().div_ceil(self.part).min(batch.len() / 2).max(1);
+        (0..parts).map(move |part| &batch[part * batch.len() / parts..(part + 1) * batch.len() / parts])
     }
 
     /// The share of the run that is done in the middle of a step.

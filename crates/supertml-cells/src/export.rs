@@ -1,1 +1,0 @@
-//! An ensemble as ONNX nodes.
