@@ -1,7 +1,8 @@
-"""Matches every backbone's features to those of timm or `pretrainedmodels`, with weights read by the real loader."""
+"""Matches every backbone's features to those of timm or `pretrainedmodels`, and its export to ONNX Runtime."""
 
 import argparse
 import functools
+import io
 import json
 import math
 import sys
@@ -9,8 +10,12 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
+import onnx
+import onnxruntime
+import pandas as pd
 import torch
 from numpy.typing import NDArray
+from PIL import Image
 
 import page
 from processes import HERE, example, supertml
@@ -64,11 +69,28 @@ def error(name: str, network: torch.nn.Module, side: int, *weights: Path) -> flo
     return float(np.abs(ours - theirs).max() / np.abs(theirs).max())
 
 
+def onnx_error(name: str, weights: Path) -> float:
+    """Fits, predicts and exports through the program. The largest difference is a share of the largest prediction."""
+    folder, rows = weights.parent, np.arange(8)
+    pd.DataFrame({"x": rows**2 / 7, "y": rows - 3.5}).to_csv(data := folder / "data.csv", index=False)
+    tiny = ["--method", "ef", "--size", RECORDED_SIDE, "--epochs", 1, "--batch-size", 4, "--validation", 0]
+    supertml("fit", data, "--target", "y", *tiny, "--backbone", name, "--weights", weights, "-o", folder / "m.stml")
+    ours = pd.read_csv(io.StringIO(supertml("predict", folder / "m.stml", data).output))["prediction"].to_numpy()
+    supertml("export", folder / "m.stml")
+    supertml("render", data, "--model", folder / "m.stml", "-o", folder / "pictures")
+    pixels = np.stack([Image.open(file) for file in sorted(folder.glob("pictures/all/*.png"))])[..., None]
+    onnx.checker.check_model(folder / "m.onnx")
+    (theirs,) = onnxruntime.InferenceSession(folder / "m.onnx").run(None, {"picture": pixels})
+    return float(np.abs(ours - theirs).max() / np.abs(ours).max())
+
+
 def main() -> None:
     registry = json.loads(supertml("inspect", "--backbones", "--json").output)
     sides = {row["name"]: row["size"] for row in registry if not row["weights"].startswith("none")}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--pretrained", nargs="+", choices=sides, default=[], help="also try the hub's weights of these")
+    parser.add_argument(
+        "--pretrained", nargs="+", choices=sides, default=[], help="also try the hub's weights of these"
+    )
     parser.add_argument("--record", action="store_true", help="rewrite the features that the Rust tests match")
     page.add_selection(parser, list(sides))
     options = parser.parse_args()
@@ -82,8 +104,10 @@ def main() -> None:
         with TemporaryDirectory() as folder:
             # Files from before 2020, such as PolyNet's, have PyTorch's older layout.
             zipped = place % 2 == 1 and name != "polynet"
-            torch.save(network.state_dict(), file := Path(folder) / "weights.pth", _use_new_zipfile_serialization=zipped)
-            errors[name] = [error(name, network, sides[name], file)]
+            torch.save(
+                network.state_dict(), file := Path(folder) / "weights.pth", _use_new_zipfile_serialization=zipped
+            )
+            errors[name] = [onnx_error(name, file), error(name, network, sides[name], file)]
         if name in options.pretrained:
             errors[name].append(error(name, published(name, classes=0, pretrained=True), sides[name]))
         page.progress(name, *errors[name])
@@ -91,9 +115,16 @@ def main() -> None:
         RECORD.write_text("".join(recorded.values()))
     if max(map(max, errors.values())) > BOUND:
         sys.exit(f"some features differ by more than {BOUND}")
-    rows = [[name, *[*(f"{value:.0e}" for value in found), "not run"][:2]] for name, found in errors.items()]
-    table = page.table(["Largest difference over the largest feature", "Random weights", "Real weights"], rows)
-    page.report("backbones", [table], page.versions("timm", "pretrainedmodels"), options.publish or not options.only)
+    rows = [[name, *[*(f"{value:.0e}" for value in found), "not run"][:3]] for name, found in errors.items()]
+    table = page.table(
+        ["Largest relative difference", "ONNX Runtime", "The peer, random weights", "The peer, real weights"], rows
+    )
+    page.report(
+        "backbones",
+        [table],
+        page.versions("timm", "pretrainedmodels", "onnxruntime"),
+        options.publish or not options.only,
+    )
 
 
 if __name__ == "__main__":

@@ -11,7 +11,16 @@ from page import figure
 from processes import THREADS, Finished, example, worker
 
 BATCH = 32
-KINDS = ("matrix products", "Winograd transforms", "patches", "batch norm", "pooling", "optimiser")
+KINDS = (
+    "matrix products",
+    "Winograd transforms",
+    "patches",
+    "grouped",
+    "batch norm",
+    "elementwise",
+    "pooling",
+    "optimiser",
+)
 FORMS = ("eager", "channels-last", "compiled")
 
 
@@ -21,6 +30,7 @@ class Work:
     mode: str
     size: int
     steps: int
+    batch: int = BATCH
 
 
 WORKS = {
@@ -39,15 +49,23 @@ def rate(finished: Finished) -> float:
     return float(finished.figures()["rows_per_second"])
 
 
+def run_ours(work: Work) -> Finished:
+    return example("network_speed", work.backbone, work.size, work.mode, THREADS, work.batch, work.steps)
+
+
+def run_pytorch(work: Work, form: str) -> Finished:
+    return worker("pytorch", work.mode, work.backbone, work.size, form, work.batch, work.steps)
+
+
 def onnx_runtime(work: Work) -> float:
     with TemporaryDirectory() as folder:
         file = Path(folder) / "network.onnx"
-        worker("pytorch", "export", work.backbone, work.size, BATCH, file)
+        worker("pytorch", "export", work.backbone, work.size, work.batch, file)
         return rate(worker("onnx_runtime", file, work.steps))
 
 
 def measure(work: Work, ours: Finished, forms: Sequence[str]) -> list[str]:
-    torch = [worker("pytorch", work.mode, work.backbone, work.size, form, BATCH, work.steps) for form in forms]
+    torch = [run_pytorch(work, form) for form in forms]
     onnx = onnx_runtime(work) if work.mode == "predict" else None
     return [
         f"{work.backbone}, {work.mode}, {work.size} px",
@@ -73,7 +91,7 @@ def main() -> None:
     ceiling = worker("pytorch", "product").figures()["gigaflops"]
     lines, profiles = [], []
     for work in (WORKS[name] for name in options.only or WORKS):
-        ours = example("network_speed", work.backbone, work.size, work.mode, THREADS, work.steps)
+        ours = run_ours(work)
         lines.append(measure(work, ours, options.forms))
         profiles.append(profile(lines[-1][0], ours, ceiling))
         page.progress(*lines[-1])

@@ -47,7 +47,12 @@ def versions(*packages: str) -> list[str]:
 
 
 def report(
-    name: str, parts: Sequence[str], software: Sequence[str], publish: bool = True, threads: int = THREADS, file: Path = DOCS / "benchmarks.md"
+    name: str,
+    parts: Sequence[str],
+    software: Sequence[str],
+    publish: bool = True,
+    threads: int = THREADS,
+    file: Path = DOCS / "benchmarks.md",
 ) -> None:
     ours = run([built("supertml"), "--version"]).output.strip()
     machine = f"{processor()}, {threads} of {os.cpu_count()} threads, {platform.system()}"

@@ -16,6 +16,7 @@ def compare(split: suite.Split) -> list[str]:
     suite.fit_ours(split)
     worker("trees", "fit", "xgboost", split.folder)
     ours = example("predict_speed", model, data, THREADS).figures()
+    python = worker("binding", model, data).figures()
     peer = worker("trees", "speed", "xgboost", split.folder).figures()
 
     header, *lines = data.read_text().splitlines(keepends=True)
@@ -28,12 +29,19 @@ def compare(split: suite.Split) -> list[str]:
         return [work, figure(own), figure(other), figure(own / other if is_rate else other / own, 2)]
 
     results = [
-        line(f"{len(lines):,} rows in memory, rows/s", ours["rows_per_second"], peer["rows_per_second"], is_rate=True),
+        line(
+            f"{len(lines):,} rows in memory, in Rust, rows/s",
+            ours["rows_per_second"],
+            peer["rows_per_second"],
+            is_rate=True,
+        ),
+        line("The same from a pandas frame", python["rows_per_second"], peer["rows_per_second"], is_rate=True),
         line(f"{rows:,} rows from CSV to CSV, whole process, s", our_seconds, peer_seconds, is_rate=False),
-        line("One row, µs", ours["one_row_microseconds"], peer["one_row_microseconds"], is_rate=False),
+        line("One row, in Rust, µs", ours["one_row_microseconds"], peer["one_row_microseconds"], is_rate=False),
+        line("The same from a pandas frame", python["one_row_microseconds"], peer["frame_row_microseconds"], False),
     ]
     table = page.table(["Work", "SuperTML", f"XGBoost, {peer['trees']} trees", "Times as fast"], results)
-    return [table, "XGBoost is called from Python, and its one row is already encoded as numbers."]
+    return [table, "XGBoost is always called from Python. Beside Rust, its one row is already encoded as numbers."]
 
 
 def main() -> None:

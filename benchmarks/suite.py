@@ -68,7 +68,9 @@ class Source:
             separator = max(",;\t", key=file.readline().count)
         return [pd.read_csv(file, sep=separator, **options).drop(columns=self.drop) for file in self.files]
 
-    def write_splits(self, folder: Path, test_share: float = TEST_SHARE, repeats: int = SMALL_TABLE_SPLITS) -> list[Split]:
+    def write_splits(
+        self, folder: Path, test_share: float = TEST_SHARE, repeats: int = SMALL_TABLE_SPLITS
+    ) -> list[Split]:
         parts = self.read(na_values="?", low_memory=False)
         typed, text = pd.concat(parts), pd.concat(self.read(dtype=str, keep_default_na=False))
         truth, labels = typed.pop(self.target).to_numpy(), None

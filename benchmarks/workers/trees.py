@@ -119,7 +119,10 @@ class XGBoost(Peer):
         row = np.array([[codes.get(name, column).iloc[0] for name, column in features.items()]], np.float32)
         batch = min(timeit.repeat(lambda: booster.inplace_predict(features), number=1, repeat=10))
         single = min(timeit.repeat(lambda: booster.inplace_predict(row), number=200, repeat=5)) / 200
+        first = features[:1]
+        framed = min(timeit.repeat(lambda: booster.inplace_predict(first), number=50, repeat=5)) / 50
         return {
+            "frame_row_microseconds": framed * 1e6,
             "rows_per_second": len(features) / batch,
             "one_row_microseconds": single * 1e6,
             "trees": booster.num_boosted_rounds(),

@@ -4,10 +4,11 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use supertml::{
-    ColumnType, Data, DateOrder, Decimal, Device, Error, MarkKinds, Model, ReadOptions, Settings, Size, Task,
+    ColumnType, DEVICES, Data, DateOrder, Decimal, Device, Error, MARKS, MarkKinds, Model, ReadOptions, Settings, Size,
+    Task,
 };
 
-use crate::values::{DEVICES, MARKS, choice, column_type, separator, size};
+use crate::values::{choice, column_type, separator, size};
 
 #[derive(Args, Clone)]
 pub struct ModelAndData {

@@ -2,23 +2,13 @@
 
 use serde_json::Value;
 use supertml::wording::{amount, count, number, printable, quote};
-use supertml::{ColumnSummary, Evaluation, Measures, Method, Metric, Model};
+use supertml::{ColumnSummary, Evaluation, Measures, Method, Model, score_text};
 
 /// A confusion matrix of more classes than this is left to `--json`.
 const MOST_CLASSES_SHOWN: usize = 20;
 
 pub fn json(value: &Value) -> String {
     format!("{value:#}\n")
-}
-
-/// Only errors in the target's units can be tiny and still matter.
-fn score(metric: Metric, measures: &Measures) -> String {
-    match measures.get(metric).unwrap_or(f64::NAN) {
-        value if value.abs() < 1e-3 && !matches!(metric, Metric::Rmse | Metric::Mae) => {
-            format!("{value:.4}").replace("-0.0000", "0.0000")
-        }
-        value => number(value),
-    }
 }
 
 /// Lines up cells in columns.
@@ -59,7 +49,7 @@ pub fn evaluation(model: &Model, evaluation: &Evaluation, noun: &str, caveat: &s
     metrics.sort_by_key(|&metric| metric != model.metric());
     let mut rows = vec![row("", scorers.iter().map(|(name, _)| name.to_string()))];
     for metric in metrics {
-        rows.push(row(metric.name(), scorers.iter().map(|(_, measures)| score(metric, measures))));
+        rows.push(row(metric.name(), scorers.iter().map(|(_, measures)| score_text(metric, measures.get(metric)))));
     }
     let mut text = format!("Scores on {scored}{caveat}:\n{}", table(&rows, |column| column > 0));
 

@@ -4,12 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::builder::{PathBufValueParser, PossibleValuesParser, TypedValueParser};
-use supertml::{ColumnType, Device, MarkKinds, Method, Size};
-
-pub const METHODS: &[(&str, Method)] = &[("cells", Method::Cells), ("ef", Method::Ef), ("vf", Method::Vf)];
-pub const DEVICES: &[(&str, Device)] = &[("cpu", Device::Cpu), ("gpu", Device::Gpu)];
-pub const MARKS: &[(&str, MarkKinds)] =
-    &[("both", MarkKinds::Both), ("digits", MarkKinds::Digits), ("gauges", MarkKinds::Gauges)];
+use supertml::{ColumnType, Size};
 
 pub fn choice<T: Copy + Send + Sync>(choices: &'static [(&'static str, T)]) -> impl TypedValueParser<Value = T> {
     let value = |given: String| choices.iter().find(|(name, _)| *name == given).expect("clap checked the name").1;

@@ -22,9 +22,11 @@ impl Weights {
         Self(graph.parameters().iter().map(|parameter| random(parameter, &mut rng)).collect())
     }
 
-    /// A backbone's pretrained weights, from `file` or else the hub, under a random head.
+    /// A backbone's pretrained weights, from `file` or else the hub, under a random head. The file `none` gives
+    /// random ones throughout.
     pub fn pretrained(graph: &Graph, backbone: &Backbone, file: Option<&Path>, seed: u64) -> Result<Self> {
         let path = match file {
+            Some(path) if path == Path::new("none") => return Ok(Self::random(graph, seed)),
             Some(path) => path.to_owned(),
             None => match backbone.source {
                 Source::Hub | Source::HubOr(_) => hub::fetch(backbone)?,

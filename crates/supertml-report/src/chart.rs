@@ -75,10 +75,10 @@ impl Chart {
         let mut chart = ChartBuilder::on(&area)
             .margin(8)
             .margin_right(22)
-            .x_label_area_size(40)
-            .y_label_area_size(64)
+            .x_label_area_size(44)
+            .y_label_area_size(70)
             .build_cartesian_2d(across.clone(), up.clone())?;
-        let font = ("sans-serif", 15).into_font().color(&GREY);
+        let font = ("sans-serif", 17).into_font().color(&GREY);
         chart
             .configure_mesh()
             .max_light_lines(0)

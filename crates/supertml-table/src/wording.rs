@@ -36,6 +36,17 @@ pub fn number(value: f64) -> String {
     }
 }
 
+/// With the decimals of the largest number beside it, so that a column of them lines up.
+pub fn number_beside(value: f64, largest: f64) -> String {
+    let model = number(largest);
+    let decimals = model.split_once('.').map_or(0, |(_, decimals)| decimals.len());
+    if model.contains('e') { number(value) } else { without_negative_zero(format!("{value:.decimals$}")) }
+}
+
+fn without_negative_zero(text: String) -> String {
+    if text.bytes().all(|byte| b"-0.".contains(&byte)) { text.replace('-', "") } else { text }
+}
+
 /// A number of rows, or their summed weight.
 pub fn amount(sum: f64) -> String {
     if sum.fract() == 0.0 && sum < 1e9 { sum.to_string() } else { number(sum) }

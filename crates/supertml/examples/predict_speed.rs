@@ -37,7 +37,7 @@ fn main() -> Result<(), Box<dyn Error>> {
 
     let predict = |data: Data| model.predict(&data).map(drop);
     let whole = supertml::with_threads(threads.parse()?, || {
-        median_seconds(9, |_| predict(Data::from_arrow(vec![table.clone()])?))
+        median_seconds(41, |_| predict(Data::from_arrow(vec![table.clone()])?))
     })??;
     let one = median_seconds(2001, |repeat| predict(Data::from_rows(names, &rows[repeat % rows.len()..][..1])?))?;
     println!(

@@ -5,6 +5,7 @@ use serde_json::{Map, Value, json};
 use supertml_score::{Decision, Tally, Truth};
 use supertml_table::{Labels, Rows, Targets, Wanted};
 
+use crate::wording::{number, number_beside};
 use crate::{Data, Measures, Metric, Model, Result, Scores};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -38,6 +39,14 @@ impl Evaluation {
             json["confusion"] = json!(confusion);
         }
         json
+    }
+}
+
+/// A score as it is shown to people. Only errors in the target's units can be tiny and still matter.
+pub fn score_text(metric: Metric, value: Option<f64>) -> String {
+    match value.unwrap_or(f64::NAN) {
+        value if value.abs() < 1e-3 && !matches!(metric, Metric::Rmse | Metric::Mae) => number_beside(value, 1.0),
+        value => number(value),
     }
 }
 

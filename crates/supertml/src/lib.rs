@@ -43,7 +43,7 @@ mod report;
 mod settings;
 
 pub use error::{Error, Result};
-pub use evaluate::Evaluation;
+pub use evaluate::{Evaluation, score_text};
 pub use explain::Explanation;
 pub use fit::{Fitted, Fitting, Part, check_outputs, check_test, fit, fit_with};
 pub use inspect::{Inspection, inspect};
@@ -51,13 +51,14 @@ pub use model::Model;
 pub use monitor::{Monitor, Progress};
 pub use predict::Predictions;
 pub use render::{Drawn, Rendered, Renderer, render};
-pub use settings::{Device, Method, Settings};
+pub use settings::{DEVICES, Device, MARKS, METHODS, Method, Settings};
 pub use supertml_cells::MarkKinds;
 pub use supertml_nets::{BACKBONES, Backbone, Source};
 pub use supertml_picture::{Picture, Size};
 pub use supertml_score::{Measures, Metric, Scores};
 pub use supertml_table::{
-    ColumnSummary, ColumnType, Data, DateOrder, Decimal, ReadOptions, Schema, Task, refuse_overwrite, wording,
+    ColumnSummary, ColumnType, Data, DateOrder, Decimal, ReadOptions, RecordBatch, Schema, Task, refuse_overwrite,
+    wording,
 };
 
 /// Runs `work` on a pool of this many threads, or of one per core if `threads` is 0.

@@ -81,12 +81,18 @@ impl Model {
         self.facts.held_out.as_ref()
     }
 
-    /// Each column's share of what boosted trees gained on the training rows, in the table's order and summing to 1.
-    ///
-    /// The target, weight and group columns are not listed, and a column that is no feature has 0. `None` for a model
-    /// that was saved in format 1.
-    pub fn importances(&self) -> Option<Vec<(String, f64)>> {
+    /// The training table's columns, without the target, weights and groups. Some may have been left out.
+    pub fn inputs(&self) -> impl Iterator<Item = &str> {
         use ColumnKind::{EvalWeight, Group, Target, Weight};
+        let columns = self.schema.columns().iter();
+        columns
+            .filter(|column| !matches!(column.kind, Target | Weight | EvalWeight | Group))
+            .map(|column| &column.name[..])
+    }
+
+    /// Each of [`Self::inputs`] with its share of what boosted trees gained on the training rows. The shares sum to 1.
+    /// `None` for a model that was saved in format 1.
+    pub fn importances(&self) -> Option<Vec<(String, f64)>> {
         let mut gains = HashMap::<&str, f64>::new();
         for (feature, gain) in self.schema.features().iter().zip(self.facts.gains.as_ref()?) {
             *gains.entry(&feature.column).or_default() += gain;
@@ -94,9 +100,7 @@ impl Model {
         let total: f64 = self.facts.gains.iter().flatten().sum();
         // Where there was nothing to learn, no column leads.
         let share = |gain: &f64| if total > 0.0 { gain / total } else { 1.0 / gains.len() as f64 };
-        let inputs =
-            self.schema.columns().iter().filter(|column| !matches!(column.kind, Target | Weight | EvalWeight | Group));
-        Some(inputs.map(|column| (column.name.clone(), gains.get(&column.name[..]).map_or(0.0, share))).collect())
+        Some(self.inputs().map(|name| (name.to_owned(), gains.get(name).map_or(0.0, share))).collect())
     }
 
     /// What [`Self::set_label_type`] recorded.

@@ -12,6 +12,12 @@ use crate::{MarkKinds, Metric, Result, Size, Task};
 
 const MOST_MEMBERS: usize = 100;
 
+/// The words that users choose by.
+pub const METHODS: &[(&str, Method)] = &[("cells", Method::Cells), ("ef", Method::Ef), ("vf", Method::Vf)];
+pub const DEVICES: &[(&str, Device)] = &[("cpu", Device::Cpu), ("gpu", Device::Gpu)];
+pub const MARKS: &[(&str, MarkKinds)] =
+    &[("both", MarkKinds::Both), ("digits", MarkKinds::Digits), ("gauges", MarkKinds::Gauges)];
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Method {
     /// Text and gauges under a frozen CNN, with small heads that learn.
@@ -25,11 +31,7 @@ pub enum Method {
 
 impl fmt::Display for Method {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.pad(match self {
-            Self::Cells => "cells",
-            Self::Ef => "ef",
-            Self::Vf => "vf",
-        })
+        formatter.pad(METHODS.iter().find(|(_, method)| method == self).expect("every method has a name").0)
     }
 }
 
@@ -80,7 +82,7 @@ pub struct Settings {
     pub time_limit: Option<Duration>,
     /// timm's name. For `cells`, `none` has the heads read raw pixels.
     pub backbone: Option<String>,
-    /// A safetensors or `.pth` file of the backbone's weights, in place of the hub's.
+    /// A safetensors or `.pth` file of the backbone's weights, in place of the hub's; `none` for random ones.
     pub weights: Option<PathBuf>,
     /// How many of the backbone's stages are kept.
     pub stages: Option<usize>,

@@ -4,13 +4,13 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use clap::Args;
-use supertml::{Device, Error, Method, Metric, Settings, check_outputs};
+use supertml::{DEVICES, Device, Error, METHODS, Method, Metric, Settings, check_outputs};
 
 use super::{Outcome, Printed};
 use crate::flags::{Columns, Pictures, Reading};
 use crate::print;
 use crate::terminal::{Terminal, notify};
-use crate::values::{DEVICES, METHODS, choice, named, seconds};
+use crate::values::{choice, named, seconds};
 
 #[derive(Args, Clone)]
 #[command(mut_arg("target", |target| target.required(true)))]
@@ -81,7 +81,7 @@ pub struct Network {
     /// A network by timm's name; `inspect --backbones` lists them [default: resnet18 for ef and vf]
     #[arg(long, value_name = "NAME")]
     pub backbone: Option<String>,
-    /// The backbone's weights as a safetensors or .pth file [default: from the Hugging Face hub]
+    /// The backbone's weights as a safetensors or .pth file, or none for random ones [default: from the Hugging Face hub]
     #[arg(long, value_name = "FILE")]
     pub weights: Option<PathBuf>,
     /// Keep only the backbone's first stages, under a head that keeps each cell's position

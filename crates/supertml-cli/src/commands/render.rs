@@ -4,12 +4,12 @@ use std::path::PathBuf;
 
 use clap::Args;
 use supertml::wording::count;
-use supertml::{Method, Model, Settings};
+use supertml::{METHODS, Method, Model, Settings};
 
 use super::Printed;
 use crate::flags::{Columns, Pictures, Reading};
 use crate::terminal::notify;
-use crate::values::{METHODS, choice, named};
+use crate::values::{choice, named};
 
 #[derive(Args, Clone)]
 pub struct Render {

@@ -44,6 +44,30 @@ fn the_size_that_is_advised_is_the_one_that_auto_picks() {
 }
 
 #[test]
+fn every_backbone_is_listed_and_each_family_trains_and_predicts() {
+    let train = signs(6);
+    let folder = Folder::with(&train);
+    let listed = folder.ok("inspect --backbones").out;
+    for name in [
+        "seresnet50",
+        "senet154",
+        "legacy_senet154",
+        "polynet",
+        "nasnetalarge",
+        "pnasnet5large",
+        "mobilenetv3_small_100",
+    ] {
+        assert!(listed.contains(&format!("  {name}")), "{listed}");
+        let flags = format!("--method ef --backbone {name} --weights none --stages 1 --size auto --epochs 1");
+        assert_eq!(folder.fit(&flags).json()["size"] == 75, name == "polynet");
+        assert_sound(&folder.predict(&train), 6);
+    }
+    assert_eq!(folder.fit("--method ef --backbone polynet --weights none --stages 1 --epochs 1").json()["size"], 331);
+    folder.refuses("--method ef --backbone polynet", "polynet-f71d82a5.pth");
+    folder.refuses("--method ef --backbone polynet --size 64", "at least 75 pixels");
+}
+
+#[test]
 fn a_loss_that_is_not_finite_stops_the_fit() {
     Folder::with(signs(60)).refuses(&format!("{} --learning-rate 1e30", METHODS[1]), "no longer finite in epoch 1");
 }

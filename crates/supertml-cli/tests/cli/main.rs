@@ -4,7 +4,6 @@ mod ams;
 mod awkward_tables;
 mod decisions;
 mod explain;
-mod export;
 mod files;
 mod finetune;
 mod fit;

@@ -49,7 +49,7 @@ pub fn loosen(text: &str) -> String {
 }
 
 /// The spellings of true and false, in pairs.
-const TRUTHS: [(&str, &str); 12] = [
+pub const TRUTHS: [(&str, &str); 12] = [
     ("true", "false"),
     ("yes", "no"),
     ("t", "f"),

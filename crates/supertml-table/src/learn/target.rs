@@ -42,7 +42,11 @@ impl TargetCells<'_> {
         match &target.summary.examples[..] {
             [] => fail!("the target {name} is empty in every row"),
             [value, ..] if target.summary.distinct == 1 => {
-                fail!("the target {name} is {} in every labelled row, so there is nothing to learn", quote(value))
+                let kind = if inferred == Regression { "value" } else { "class" };
+                fail!(
+                    "the target {name} is {} in every labelled row, and one {kind} leaves nothing to learn",
+                    quote(value)
+                )
             }
             _ => {}
         }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use crate::cell::missing::{MissingTokens, is_always_missing, is_missing_value, is_na};
-use crate::cell::spelling::tidy;
+use crate::cell::spelling::{TRUTHS, tidy};
 use crate::column::strings::Strings;
 use crate::error::{Checked, fail};
 use crate::frame::{MISSING, Values};
@@ -33,9 +33,14 @@ impl Schema {
             let (first, rest) = text.split_at(text.ceil_char_boundary(1));
             first.to_uppercase() + &rest.to_lowercase()
         };
-        let blanks = ["", "?", "NA", "N/A", "NaN", "null", "None"].map(String::from);
-        let texts = feature.categories().iter().chain(&self.missing_tokens).chain(&blanks);
-        let texts = texts.flat_map(|text| [text.clone(), text.to_lowercase(), text.to_uppercase(), capitalised(text)]);
+        let usual = ["", "?", "NA", "N/A", "NaN", "null", "None"].into_iter();
+        let usual = usual.chain(TRUTHS.into_iter().flat_map(|(yes, no)| [yes, no]));
+        let texts = feature.categories().iter().chain(&self.missing_tokens).map(String::as_str).chain(usual);
+        let texts = texts.flat_map(|text| {
+            // Codes that have been through a column of numbers lose their zeros, or gain a decimal.
+            let numbers = text.parse::<i64>().into_iter().flat_map(|code| [code.to_string(), format!("{code}.0")]);
+            [text.to_owned(), text.to_lowercase(), text.to_uppercase(), capitalised(text)].into_iter().chain(numbers)
+        });
         let (texts, missing) = (BTreeSet::from_iter(texts), MissingTokens::new(&self.missing_tokens));
         let coded = texts.into_iter().map(|text| Some((known_code(&text, &feature.categories, &missing)?, text)));
         coded.flatten().map(|(code, text)| (text, code)).collect()

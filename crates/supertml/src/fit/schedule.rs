@@ -68,3 +68,24 @@ impl Schedule {
         self.peak * if done < WARM_UP { done / WARM_UP } else { fall } as f32
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use supertml_nets::Architecture;
+
+    use super::*;
+
+    #[test]
+    fn a_batch_too_large_for_memory_is_cut_into_parts_of_two_rows_or_more() {
+        let batch: Vec<u32> = (0..33).collect();
+        for (backbone, side, whole) in
+            [("resnet18", 224, true), ("senet154", 224, false), ("nasnetalarge", 1000, false)]
+        {
+            let graph = Architecture { backbone: backbone.into(), stages: None }.graph(side, 1, 2).unwrap();
+            let parts: Vec<_> = Schedule::new(&Settings::default(), &graph, 5000).unwrap().parts(&batch).collect();
+            assert_eq!((parts.len() == 1, &parts.concat()), (whole, &batch));
+            let most = (USUAL_BYTES / graph.training_bytes()).max(3);
+            assert!(parts.iter().all(|part| (2..=most).contains(&part.len())), "{backbone}");
+        }
+    }
+}

@@ -6,7 +6,7 @@ use supertml_table::Frame;
 
 use super::{Study, largest};
 use crate::meter::Meter;
-use crate::wording::{count, number};
+use crate::wording::{count, number, number_beside};
 use crate::{Measures, Metric, Result, Scores};
 
 pub(super) const FEWEST_ROWS: usize = 48;
@@ -45,7 +45,7 @@ impl Study<'_> {
         let bar = |&(name, rise): &(&str, f64)| Bar {
             name: name.into(),
             detail: String::new(),
-            value: number(rise),
+            value: number_beside(rise, most),
             length: rise / most,
         };
         let mut caption = format!(

@@ -9,7 +9,7 @@ use super::{Sample, Study, largest};
 use crate::explain::Parts;
 use crate::meter::Meter;
 use crate::model::Network;
-use crate::wording::{count, number, quote};
+use crate::wording::{count, number, number_beside, quote};
 use crate::{Result, Scores};
 
 pub(super) const SHOWN: usize = 6;
@@ -89,7 +89,7 @@ impl Study<'_> {
                 detail: self.model.schema.features()[feature]
                     .show(&frame.columns[feature], row)
                     .unwrap_or("(missing)".into()),
-                value: format!("{}{}", if contribution > 0.0 { "+" } else { "" }, number(contribution)),
+                value: format!("{}{}", if contribution > 0.0 { "+" } else { "" }, number_beside(contribution, most)),
                 length: contribution / most,
             }
         });

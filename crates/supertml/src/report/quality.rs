@@ -6,7 +6,7 @@ use supertml_score::{Forecast, Truth, intervals, reliability, roc};
 use super::Study;
 use crate::evaluate::Evaluator;
 use crate::wording::{amount, number, quote};
-use crate::{Method, Metric};
+use crate::{Method, Metric, score_text};
 
 /// A confusion matrix of more classes shows the most frequent.
 const MOST_CLASSES: usize = 20;
@@ -23,9 +23,10 @@ impl Study<'_> {
             let interval = intervals.iter().find(|(other, _)| *other == metric);
             Score {
                 name: metric.name().replace('_', " "),
-                value: number(value),
-                interval: interval.map_or("-".into(), |(_, ends)| ends.map(number).join(" to ")),
-                constant: number(evaluation.constant.get(metric).unwrap_or(f64::NAN)),
+                value: score_text(metric, Some(value)),
+                interval: interval
+                    .map_or("-".into(), |(_, ends)| ends.map(|end| score_text(metric, Some(end))).join(" to ")),
+                constant: score_text(metric, evaluation.constant.get(metric)),
             }
         };
         let confusion = evaluation.model.confusion.as_deref().zip(self.model.classes());

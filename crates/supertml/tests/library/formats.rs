@@ -31,5 +31,5 @@ fn saved_models_predict_as_when_they_were_saved() {
             checked += 1;
         }
     }
-    assert_eq!(checked, 4);
+    assert_eq!(checked, 7);
 }

@@ -1,0 +1,90 @@
+"""Whatever users bring, as Arrow. The core then reads the cells as it reads those of a file."""
+
+import sys
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from scipy.sparse import issparse
+from sklearn.utils import check_array
+
+from . import _native
+
+# Up to this many rows, lists of Python values are quicker than Arrow's conversions.
+FEW_ROWS = 4
+
+
+class Columns:
+    """A pandas frame, an Arrow table or a 2-D array, not yet converted."""
+
+    def __init__(self, table: Any) -> None:
+        if isinstance(table, list) and table and isinstance(table[0], Mapping):
+            table = {name: [row.get(name) for row in table] for name in {key: 0 for row in table for key in row}}
+        elif issparse(table):
+            table = table.toarray()
+        labels: list[Any] = []
+        if is_pandas(table):
+            labels = table.columns.tolist()
+        elif isinstance(table, Mapping):
+            labels = list(table)
+            table = pa.table([column(values) for values in table.values()], names=list(map(str, labels)))
+        elif hasattr(table, "__arrow_c_stream__") and len(getattr(table, "shape", (0, 0))) == 2:
+            table = pa.table(table)
+            labels = table.column_names
+        else:
+            table = matrix(table)
+        self.table, (self.rows, self.width) = table, table.shape
+        self.names: list[str] | None = labels if labels and all(isinstance(it, str) for it in labels) else None
+
+    def arrow(self, names: Sequence[str]) -> pa.Table:
+        if isinstance(self.table, pa.Table):
+            return self.table.rename_columns(names)
+        parts = (series for _, series in self.table.items()) if is_pandas(self.table) else self.table.T
+        return pa.table([column(values) for values in parts], names=names)
+
+    def native(self, names: Sequence[str], parameters: Mapping[str, Any]) -> _native.Table:
+        if 0 < self.rows <= FEW_ROWS and not isinstance(self.table, pa.Table):
+            # An object array keeps each cell's own type, and leaves dates as dates.
+            plain = self.table.to_numpy(object) if is_pandas(self.table) else self.table
+            if plain.dtype.kind not in "mM" and (table := _native.Table.from_rows(names, plain.tolist(), parameters)):
+                return table
+        return _native.Table(self.arrow(names), parameters)
+
+
+def is_pandas(table: object) -> bool:
+    return "pandas" in sys.modules and isinstance(table, sys.modules["pandas"].DataFrame)
+
+
+def matrix(table: Any) -> Any:
+    if isinstance(table, list | tuple) and np.asarray(table).dtype.kind == "U":
+        table = np.array(table, dtype=object)  # or NumPy would turn the numbers among strings into strings
+    if np.ma.is_masked(table):
+        table = np.where(table.mask, None, table.data)
+    if type(table) is np.ndarray and table.ndim == 2 and table.size and table.dtype.kind != "c":
+        return table  # spares the checks' time
+    return check_array(table, dtype=None, ensure_all_finite=False, input_name="X")
+
+
+def column(values: Any) -> pa.Array | pa.ChunkedArray:
+    """NaN is missing. A column that has no one type becomes strings."""
+    if getattr(getattr(values, "dtype", None), "kind", "") == "c":
+        raise ValueError("Complex data not supported")
+    try:
+        array = pa.array(values, from_pandas=True)
+        if not isinstance(array.type, pa.BaseExtensionType):
+            return array
+    except (pa.ArrowException, TypeError, OverflowError):
+        pass
+    return pa.array([None if value is None else str(value) for value in values], pa.large_string())
+
+
+def beside(table: pa.Table, name: object, usual_name: str, values: pa.Array) -> tuple[pa.Table, str]:
+    """Adds a column under a name of its own, which is returned too."""
+    if len(values) != table.num_rows:
+        raise ValueError(f"X has {table.num_rows} rows, but {usual_name} has {len(values)}")
+    taken = {column.strip().casefold() for column in table.column_names}
+    free = name.strip() if isinstance(name, str) and name.strip() else usual_name
+    while free.casefold() in taken:
+        free += "_"
+    return table.append_column(free, values), free
