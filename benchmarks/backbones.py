@@ -38,7 +38,8 @@ def randomise(network: torch.nn.Module) -> None:
     """The ranges keep a picture's effect alive through the deepest network."""
     for name, values in network.state_dict().items():
         if values.ndim == 4:
-            middle, reach = 0.0, math.sqrt((3 if values.shape[1] == 1 else 6) / values[0].numel())
+            gain = 3 if "depthwise" in name else 18 if "conv_dw" in name else 6
+            middle, reach = 0.0, math.sqrt(gain / values[0].numel())
         elif values.ndim == 1:
             middle, reach = {"running_var": (1, 0.3), "weight": (0.8, 0.3)}.get(name.split(".")[-1], (0, 0.1))
         else:

@@ -20,10 +20,15 @@ fn noise(name: &str) -> impl Iterator<Item = f32> + use<> {
 
 fn made_up(parameter: &Parameter) -> Vec<f32> {
     let (name, shape) = (&parameter.name, parameter.shape());
+    let gain = if name.contains("depthwise") {
+        3.0
+    } else if name.contains("conv_dw") {
+        18.0
+    } else {
+        6.0
+    };
     let (middle, reach) = match shape[..] {
-        [_, inputs, rows, columns] => {
-            (0.0, (if inputs == 1 { 3.0 } else { 6.0 } / (inputs * rows * columns) as f32).sqrt())
-        }
+        [_, inputs, rows, columns] => (0.0, (gain / (inputs * rows * columns) as f32).sqrt()),
         _ if name.ends_with("running_var") => (1.0, 0.3),
         _ if name.ends_with("weight") => (0.8, 0.3),
         _ => (0.0, 0.1),

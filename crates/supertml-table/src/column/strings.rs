@@ -22,24 +22,37 @@ struct Key([u64; 4]);
 impl Key {
     /// The last byte holds the length, so a string shorter than this is in its key whole.
     const BYTES: usize = 32;
-    /// From its place `BYTES - n` on, this keeps `n` bytes.
-    const MASKS: [[u8; Key::BYTES]; 2] = [[u8::MAX; Key::BYTES], [0; Key::BYTES]];
+    /// For each length: ones over that many bytes, and the length in the last.
+    const MASKS: [Key; Key::BYTES + 1] = {
+        let (mut masks, mut length) = ([Key([0; 4]); Key::BYTES + 1], 0);
+        while length <= Key::BYTES {
+            let mut byte = 0;
+            while byte < length && byte < Key::BYTES - 1 {
+                masks[length].0[byte / 8] |= 0xff << (8 * (byte % 8));
+                byte += 1;
+            }
+            masks[length].0[3] |= (length as u64) << 56;
+            length += 1;
+        }
+        masks
+    };
 
     #[inline(always)]
     fn new(text: &[u8], cell: Range<usize>) -> Key {
-        let mut padded = [0; Key::BYTES];
-        let bytes = text[cell.start..].first_chunk().unwrap_or_else(|| {
-            padded[..cell.len()].copy_from_slice(&text[cell.clone()]);
-            &padded
-        });
-        let masks = &Key::MASKS.as_flattened()[Key::BYTES - cell.len().min(Key::BYTES - 1)..][..Key::BYTES];
-        let word = |bytes: &[u8], at: usize| u64::from_le_bytes(bytes.as_chunks().0[at]);
-        let masked = |at: usize| word(bytes, at) & word(masks, at);
-        Key([masked(0), masked(1), masked(2), masked(3) | (cell.len().min(Key::BYTES) as u64) << 56])
+        let bytes: [u8; Key::BYTES] =
+            text[cell.start..].first_chunk().copied().unwrap_or_else(|| Key::padded(&text[cell.clone()]));
+        let (words, Key(masks)) = (bytes.as_chunks().0, &Key::MASKS[cell.len().min(Key::BYTES)]);
+        let masked = |at: usize, ones: u64| (u64::from_le_bytes(words[at]) | ones) & masks[at];
+        Key([masked(0, 0), masked(1, 0), masked(2, 0), masked(3, 0xff << 56)])
+    }
+
+    #[cold]
+    fn padded(cell: &[u8]) -> [u8; Key::BYTES] {
+        std::array::from_fn(|at| cell.get(at).copied().unwrap_or(0))
     }
 
     #[inline(always)]
-    fn equals(self, Key(other): Key) -> bool {
+    fn equals(&self, Key(other): &Key) -> bool {
         (self.0[0] ^ other[0]) | (self.0[1] ^ other[1]) | (self.0[2] ^ other[2]) | (self.0[3] ^ other[3]) == 0
     }
 
@@ -59,6 +72,14 @@ const SLOTS_PER_KEY: usize = 8;
 const PROBES: usize = 4;
 const VACANT: u16 = u16::MAX;
 const GROUP: usize = 64;
+
+/// What is known of a group of cells.
+struct Room {
+    keys: [Key; GROUP],
+    codes: [u32; GROUP],
+    /// The places of those whose codes are wrong.
+    misses: [u8; GROUP],
+}
 
 pub struct Strings {
     /// For each row, the number of its string, in order of first appearance.
@@ -148,13 +169,15 @@ impl Strings {
         }
         let cells = block.cells(column)?;
         let (text, mut spans) = (cells.all_text(), cells.spans());
-        let (mut group, mut codes, mut misses) = ([Span::default(); GROUP], [0; GROUP], [0; GROUP]);
+        let mut group = [Span::default(); GROUP];
+        let mut room = Room { keys: [Key([0; 4]); GROUP], codes: [0; GROUP], misses: [0; GROUP] };
         loop {
             let size = group.iter_mut().zip(&mut spans).map(|(slot, span)| *slot = span).count();
             let missed = vectorised(
                 #[inline(always)]
-                |_| self.look_up(text.as_bytes(), &group[..size], &mut codes, &mut misses),
+                |_| self.look_up(text.as_bytes(), &group[..size], &mut room),
             );
+            let Room { codes, misses, .. } = &mut room;
             for &at in &misses[..missed] {
                 codes[usize::from(at)] = self.search(text, group[usize::from(at)]) as u32;
             }
@@ -167,17 +190,21 @@ impl Strings {
         }
     }
 
-    /// Finds the strings that are in their first slot, and lists the others. With no branch to mispredict, the cache
-    /// misses of many cells overlap.
+    /// Finds the strings that are in their first slot, and lists the others. In short loops with no branch to
+    /// mispredict, the cache misses of many cells overlap.
     #[inline(always)]
-    fn look_up(&self, text: &[u8], spans: &[Span], codes: &mut [u32; GROUP], misses: &mut [u8; GROUP]) -> usize {
-        let (keys, recent, mut missed) = (self.keys.as_slice(), self.recent.as_slice(), 0);
-        for (at, (span, code)) in spans.iter().zip(codes).enumerate() {
-            let key = Key::new(text, span.range());
+    fn look_up(&self, text: &[u8], spans: &[Span], room: &mut Room) -> usize {
+        let (known, recent, mut missed) = (self.keys.as_slice(), self.recent.as_slice(), 0);
+        let (keys, codes) = (&mut room.keys[..spans.len()], &mut room.codes[..spans.len()]);
+        for (key, span) in keys.iter_mut().zip(spans) {
+            *key = Key::new(text, span.range());
+        }
+        for (code, key) in codes.iter_mut().zip(&*keys) {
             *code = u32::from(recent[key.mix() & (recent.len() - 1)]);
-            let is_known = keys.get(*code as usize).is_some_and(|known| known.equals(key));
-            misses[missed % GROUP] = at as u8;
-            missed += usize::from(!is_known);
+        }
+        for (at, (code, key)) in codes.iter().zip(&*keys).enumerate() {
+            room.misses[missed % GROUP] = at as u8;
+            missed += usize::from(!known.get(*code as usize).is_some_and(|known| known.equals(key)));
         }
         missed
     }
@@ -192,7 +219,7 @@ impl Strings {
                     self.recent[slot] = if code < KEYED_STRINGS { code as u16 } else { VACANT };
                     return code;
                 }
-                code if self.keys[usize::from(code)].equals(key) => return code.into(),
+                code if self.keys[usize::from(code)].equals(&key) => return code.into(),
                 _ => {}
             }
         }
