@@ -40,6 +40,8 @@ def randomise(network: torch.nn.Module) -> None:
         if values.ndim == 4:
             gain = 3 if "depthwise" in name else 18 if "conv_dw" in name else 6
             middle, reach = 0.0, math.sqrt(gain / values[0].numel())
+        elif name.startswith("layer") and name.endswith("bn3.weight"):
+            middle, reach = 0.3, 0.1  # or values would grow from block to block, until every gate is a step
         elif values.ndim == 1:
             middle, reach = {"running_var": (1, 0.3), "weight": (0.8, 0.3)}.get(name.split(".")[-1], (0, 0.1))
         else:

@@ -1,6 +1,7 @@
 """Prints a benchmark's result, and keeps its block of the docs up to date."""
 
 import argparse
+import math
 import os
 import platform
 import re
@@ -26,7 +27,7 @@ def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
 
 def figure(value: float | None, digits: int = 3) -> str:
     """So many significant digits, but never an exponent."""
-    if value is None:
+    if value is None or math.isnan(value):
         return "-"
     exponent = int(f"{value:.{digits - 1}e}".partition("e")[2])
     return f"{value:,.{max(0, digits - 1 - exponent)}f}"

@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import math
 import statistics
 import sys
 from collections.abc import Sequence
@@ -47,8 +48,11 @@ class Trial:
         if self.stem.with_suffix(".json").exists():
             return
         predictions = self.stem.with_suffix(".csv")
+        resumed = self.stem.with_suffix(".stml.checkpoint").exists()
         fit = self.xgboost(predictions, threads) if self.learner == "XGBoost" else self.ours(predictions, threads)
-        self.stem.with_suffix(".json").write_text(json.dumps({"processor_seconds": fit.processor_seconds}))
+        self.stem.with_suffix(".json").write_text(
+            json.dumps({"processor_seconds": math.nan if resumed else fit.processor_seconds})
+        )
         page.progress(self.split.folder.name, self.learner, f"{fit.processor_seconds:.0f} s")
 
     def ours(self, predictions: Path, threads: int) -> Finished:
@@ -79,6 +83,7 @@ class Trial:
         return pd.Index(self.split.labels or []).get_indexer(pd.Index(labels))
 
     def seconds(self) -> float:
+        """NaN for a fit that was resumed, whose earlier time is lost."""
         return float(json.loads(self.stem.with_suffix(".json").read_text())["processor_seconds"])
 
 
@@ -154,16 +159,17 @@ def main() -> None:
     titles = [table.capitalize() for table in tables]
     scores = [[name, *(row[SETS.index(table)] for table in tables)] for name, row in PUBLISHED.items()]
     scores += [[name, *map(score, row)] for name, row in found.items()]
-    seconds = {name: [statistics.mean(map(Trial.seconds, cell)) for cell in row] for name, row in found.items()}
+    seconds = {name: [statistics.fmean(map(Trial.seconds, cell)) for cell in row] for name, row in found.items()}
     times = [[name, *(page.figure(value, 2) for value in row)] for name, row in seconds.items()]
-    command = " ".join(word for word in sys.argv[1:] if not word.startswith("/") and word != "--work")
+    command = " ".join(
+        word for word in sys.argv[1:] if not word.startswith("/") and word not in ("--work", "--publish")
+    )
     parts = [
         page.table(["Accuracy in %, or AMS", *titles], scores),
         page.table(["Processor seconds for one fit", *titles], times),
         f"From `paper.py DATA_DIR {command}`.",
     ]
-    publish = options.publish or not options.only
-    page.report("paper", parts, page.versions("xgboost"), publish, options.threads, page.DOCS / "paper.md")
+    page.report("paper", parts, page.versions("xgboost"), options.publish, options.threads, page.DOCS / "paper.md")
 
 
 if __name__ == "__main__":

@@ -15,10 +15,6 @@ from ._tables import Columns
 from ._watcher import Watcher
 
 
-def by_position(width: int) -> list[str]:
-    return [f"x{place}" for place in range(width)]
-
-
 @dataclass(kw_only=True, repr=False, eq=False)
 class Reader(BaseEstimator):
     column_types: Mapping[str, str] | None = None
@@ -38,6 +34,8 @@ class Reader(BaseEstimator):
         parameters = dict(self.get_params())
         if isinstance(self.random_state, np.random.RandomState):
             parameters["random_state"] = self.random_state.randint(2**31)
+        if isinstance(self.missing, str | int | float):
+            parameters["missing"] = [self.missing]
         return parameters
 
     def _watcher(self) -> Watcher:
@@ -50,7 +48,7 @@ class Reader(BaseEstimator):
         columns = Columns(X)
         if columns.rows < 2 or columns.width < 1:
             check_array(np.empty((columns.rows, columns.width)), ensure_min_samples=2, estimator=self)
-        return columns.arrow(columns.names or by_position(columns.width)), columns.names
+        return columns.arrow(columns.labels), columns.names
 
     def _remember(self, inputs: list[str], names: list[str] | None) -> None:
         self._inputs, self.n_features_in_ = inputs, len(inputs)
@@ -66,8 +64,10 @@ class Reader(BaseEstimator):
         """Columns go by name where both tables have names, and otherwise by position."""
         self._check_fitted()
         columns = Columns(X)
-        if columns.names and (hasattr(self, "feature_names_in_") or set(self._inputs) <= set(columns.names)):
+        if columns.names and hasattr(self, "feature_names_in_"):
             return columns, columns.names
+        if columns.is_labelled and set(self._inputs) <= set(columns.labels):
+            return columns, columns.labels
         if columns.width != self.n_features_in_:
             raise ValueError(
                 f"X has {columns.width} features, but {type(self).__name__} is expecting {self.n_features_in_} "

@@ -14,9 +14,9 @@ from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.utils.validation import column_or_1d
 
 from . import _labels, _native
-from ._base import Reader, by_position
+from ._base import Reader
 from ._results import Explanation, Picture
-from ._tables import beside, column
+from ._tables import beside, by_position, column
 
 # Trains a table's members elsewhere, and returns their parts.
 Elsewhere = Callable[[pa.Table, dict[str, Any]], Sequence[bytes]]
@@ -32,6 +32,7 @@ class Estimator(Reader):
     backbone: str | None = None
     weights: str | PathLike[str] | None = None
     stages: int | None = None
+    marks: Literal["both", "digits", "gauges"] = "both"
     size: int | Literal["auto"] | None = None
     gauges: bool = False
     epochs: int | None = None
@@ -48,7 +49,7 @@ class Estimator(Reader):
 
     def _fit(self, X: Any, y: Any, sample_weight: Any, groups: Any, elsewhere: Elsewhere | None = None) -> Self:
         (table, names), parameters = self._training_table(X), self._parameters() | {"task": self._task}
-        target, label_type = self._target(y)
+        target, label_type = self._target(self._vector(y), parameters)
         table, parameters["target"] = beside(table, getattr(y, "name", None), "y", target)
         if sample_weight is not None:
             name = getattr(sample_weight, "name", None)
@@ -60,14 +61,20 @@ class Estimator(Reader):
             self._adopt(_native.fit(_native.Table(table, parameters), parameters, label_type, parts, watcher), names)
         return self
 
-    def _target(self, y: Any) -> tuple[pa.Array, str | None]:
-        """The target as the core is to read it, and the name of its labels' type."""
-        raise NotImplementedError
+    def _target(self, y: NDArray[Any], parameters: dict[str, Any]) -> tuple[pa.Array, str | None]:
+        """The target as the core is to read it in training, and the type of its labels."""
+        return self._later_target(y), None
+
+    def _later_target(self, y: NDArray[Any]) -> pa.Array:
+        return column(y.astype(float) if y.dtype == bool else y)
 
     def _vector(self, y: Any) -> NDArray[Any]:
         if y is None:
             raise ValueError(f"{type(self).__name__} requires y to be passed, but the target y is None")
-        return np.asarray(column_or_1d(np.asarray(y), warn=True))
+        values = np.where(y.mask, np.array(None), y.data) if np.ma.is_masked(y) else np.asarray(y)
+        if values.dtype.kind == "f" and hasattr(y, "to_list") and np.isnan(values).any():
+            values = np.array(y.to_list(), object)  # NumPy has made floats of any integers with gaps
+        return np.asarray(column_or_1d(values, warn=True))
 
     def _adopt(self, model: _native.Model, names: list[str] | None) -> dict[str, Any]:
         about: dict[str, Any] = json.loads(model.describe())
@@ -97,6 +104,8 @@ class Estimator(Reader):
         self, X: Any, y: Any, path: str | PathLike[str] = "report.html", *, train: tuple[Any, Any] | None = None
     ) -> Path:
         """Writes a web page on how well the model does on these rows. `train` is the X and y that it was fitted to."""
+        if train is not None and not (isinstance(train, tuple | list) and len(train) == 2):
+            raise ValueError("train must be a pair: the training rows' X and y")
         table, training = self._labelled(X, y), self._labelled(*train) if train else None
         with self._watcher() as watcher:
             self.model_.report(table, training, path, watcher)
@@ -106,7 +115,9 @@ class Estimator(Reader):
         columns, names = self._named(X)
         table = columns.arrow(names)
         table = table.select([at for at, name in enumerate(names) if name != self._target_name])
-        return _native.Table(beside(table, self._target_name, "y", self._target(y)[0])[0], self._reading())
+        return _native.Table(
+            beside(table, self._target_name, "y", self._later_target(self._vector(y)))[0], self._reading()
+        )
 
     def pictures(self, X: Any) -> NDArray[np.uint8]:
         """What the network sees, as rows by height by width by channels. An exported `ef` or `vf` graph takes these."""
@@ -153,12 +164,19 @@ class SuperTMLClassifier(ClassifierMixin, Estimator):
 
     _task = "classification"
 
-    def _target(self, y: Any) -> tuple[pa.Array, str | None]:
-        return _labels.encode(self._vector(y))
+    def _target(self, y: NDArray[Any], parameters: dict[str, Any]) -> tuple[pa.Array, str | None]:
+        target, label_type = _labels.encode(y, parameters["missing"])
+        if self.positive is not None:
+            parameters["positive"] = _labels.encode_later(np.array([self.positive]), label_type)[0].as_py()
+        return target, label_type
+
+    def _later_target(self, y: NDArray[Any]) -> pa.Array:
+        return _labels.encode_later(y, self._label_type)
 
     def _adopt(self, model: _native.Model, names: list[str] | None) -> dict[str, Any]:
         about = super()._adopt(model, names)
-        self._labels = _labels.decode(about["classes"], about["label_type"])
+        self._label_type = about["label_type"]
+        self._labels = _labels.decode(about["classes"], self._label_type)
         # The core sorts labels as people do, and scikit-learn expects NumPy's order.
         self._order = np.argsort(self._labels)
         self.classes_ = self._labels[self._order]
@@ -184,10 +202,6 @@ class SuperTMLRegressor(RegressorMixin, Estimator):
 
     _task = "regression"
 
-    def _target(self, y: Any) -> tuple[pa.Array, str | None]:
-        values = self._vector(y)
-        return column(values.astype(float) if values.dtype == bool else values), None
-
     def predict(self, X: Any) -> NDArray[np.float64]:
         return self._scores(X)[0][:, 0]
 
@@ -197,7 +211,9 @@ def load(path: str | PathLike[str], *, device: Literal["cpu", "gpu"] = "cpu") ->
     model = _native.Model.load(path, {"device": device})
     about = json.loads(model.describe())
     kind = SuperTMLClassifier if about["task"] == "classification" else SuperTMLRegressor
-    known = {name: about[name] for name in ("method", "backbone", "stages", "size", "gauges") if name in about}
+    known = {
+        name: about[name] for name in ("method", "backbone", "stages", "size", "gauges", "members") if name in about
+    }
     estimator, inputs = kind(**known, device=device), about["inputs"]
     estimator._adopt(model, None if inputs == by_position(len(inputs)) else inputs)
     return estimator

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Mapping, Sequence
+from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -27,8 +28,10 @@ class Columns:
         if is_pandas(table):
             labels = table.columns.tolist()
         elif isinstance(table, Mapping):
-            labels = list(table)
-            table = pa.table([column(values) for values in table.values()], names=list(map(str, labels)))
+            labels, is_row = list(table), all(np.ndim(values) == 0 for values in table.values())
+            table = pa.table(
+                [column([values] if is_row else values) for values in table.values()], names=list(map(str, labels))
+            )
         elif hasattr(table, "__arrow_c_stream__") and len(getattr(table, "shape", (0, 0))) == 2:
             table = pa.table(table)
             labels = table.column_names
@@ -36,6 +39,9 @@ class Columns:
             table = matrix(table)
         self.table, (self.rows, self.width) = table, table.shape
         self.names: list[str] | None = labels if labels and all(isinstance(it, str) for it in labels) else None
+        self.is_labelled = bool(labels)
+        # A frame's column 0 is an array's first, wherever it has been moved.
+        self.labels = self.names or [f"x{it}" if isinstance(it, int) else str(it) for it in labels or range(self.width)]
 
     def arrow(self, names: Sequence[str]) -> pa.Table:
         if isinstance(self.table, pa.Table):
@@ -52,11 +58,17 @@ class Columns:
         return _native.Table(self.arrow(names), parameters)
 
 
+def by_position(width: int) -> list[str]:
+    return [f"x{place}" for place in range(width)]
+
+
 def is_pandas(table: object) -> bool:
     return "pandas" in sys.modules and isinstance(table, sys.modules["pandas"].DataFrame)
 
 
 def matrix(table: Any) -> Any:
+    if isinstance(table, str | PathLike) or hasattr(table, "collect"):
+        raise ValueError(f"X must be a table in memory, not a {type(table).__name__}; read or collect it first")
     if isinstance(table, list | tuple) and np.asarray(table).dtype.kind == "U":
         table = np.array(table, dtype=object)  # or NumPy would turn the numbers among strings into strings
     if np.ma.is_masked(table):
@@ -72,7 +84,8 @@ def column(values: Any) -> pa.Array | pa.ChunkedArray:
         raise ValueError("Complex data not supported")
     try:
         array = pa.array(values, from_pandas=True)
-        if not isinstance(array.type, pa.BaseExtensionType):
+        # Periods and intervals are read as they would be written.
+        if not isinstance(getattr(array.type, "value_type", array.type), pa.BaseExtensionType):
             return array
     except (pa.ArrowException, TypeError, OverflowError):
         pass

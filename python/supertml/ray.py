@@ -62,7 +62,9 @@ def fit(
 
 class _Quiet(Watcher):
     def notice(self, message: str) -> None:
-        """The driver reads the same table, and says the same."""
+        """The driver reads the same table and says the same, but only a worker learns how long it will take."""
+        if message.startswith("This fine-tune will take"):
+            super().notice(message)
 
 
 def _train_member(table: pa.Table, parameters: dict[str, Any], threads: int, member: int, *earlier: bytes) -> bytes:

@@ -1,11 +1,13 @@
 import multiprocessing
+import pickle
 import signal
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 
-from conftest import shop
+from conftest import MICRO, every_method, shop
 from supertml import SuperTMLRegressor
 
 
@@ -35,8 +37,17 @@ def test_progress_is_shown_only_when_verbose(capsys):
 
 
 @pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="needs fork")
-def test_a_forked_process_can_predict():
-    X = np.random.default_rng(0).random((2000, 3))
-    model = SuperTMLRegressor(members=2).fit(X, X[:, 0])
+@every_method
+def test_a_forked_process_can_predict(method):
+    X = np.random.default_rng(0).random((200, 3))
+    model = pickle.loads(pickle.dumps(SuperTMLRegressor(**method, members=2).fit(X, X[:, 0])))
     with multiprocessing.get_context("fork").Pool(1) as pool:
         np.testing.assert_array_equal(pool.apply_async(model.predict, [X]).get(60), model.predict(X))
+
+
+def test_threads_can_share_a_model():
+    X, amount = shop(100)
+    model = SuperTMLRegressor(method="ef", **MICRO).fit(X, amount)
+    with ThreadPoolExecutor(8) as pool:
+        for predictions in pool.map(model.predict, [X] * 16):
+            np.testing.assert_array_equal(predictions, model.predict(X))

@@ -48,6 +48,9 @@ def test_pipelines_and_searches_work_in_other_processes():
         np.array(["b", "B2", "a10"]),
         np.array(["10", "9", "007"], object),
         np.array([3, 20, 1], object),
+        np.array(["Cat", "cat", "NA"]),
+        np.array(["2020-01-31", "2019-05-01", "2021-01-01"], "datetime64[s]"),
+        np.array([" >50K", " <=50K", "other "], object),
     ],
     ids=str,
 )
@@ -57,7 +60,8 @@ def test_classes_keep_their_type_and_order(labels, tmp_path):
     SuperTMLClassifier(members=3).fit(X, y).save(tmp_path / "model.stml")
     model = load(tmp_path / "model.stml")
     assert model.classes_.dtype == y.dtype and model.classes_.tolist() == np.unique(y).tolist()
-    assert model.score(X, y) > 0.9 if y.dtype != object else (model.predict(X) == y).mean() > 0.9
+    assert (model.predict(X) == y).mean() > 0.9
+    assert "Training never had" not in model.report(X, y, tmp_path / "report.html").read_text()
     np.testing.assert_array_equal(model.classes_[model.predict_proba(X).argmax(axis=1)], model.predict(X))
 
 

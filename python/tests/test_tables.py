@@ -112,3 +112,26 @@ def test_errors_are_value_errors_or_os_errors(fitted, tmp_path):
         model.save(tmp_path / "absent" / "model.stml")
     with pytest.raises(ValueError, match="not a SuperTML model"):
         load(__file__)
+
+
+def test_labels_with_gaps_and_labels_that_are_missing_tokens():
+    x = np.random.default_rng(0).random((90, 1))
+    y = pd.Series([2**60 + 1, 2**60 + 2, None], dtype="Int64").take((3 * x[:, 0]).astype(int))
+    assert SuperTMLClassifier(members=2).fit(x, y).classes_.tolist() == [2**60 + 1, 2**60 + 2]
+    signs = np.where(x[:, 0] > 0.5, 1, -1)
+    assert SuperTMLClassifier(members=2, missing=-1, positive=-1).fit(x, signs).score(x, signs) > 0.9
+    masked = np.ma.masked_equal(np.where(np.arange(90) % 9, x[:, 0], -9999), -9999)
+    assert SuperTMLRegressor(members=2).fit(x, masked).predict(x).min() > -0.1
+
+
+def test_durations_intervals_numbered_columns_and_single_records(tmp_path):
+    x = np.random.default_rng(0).random(100)
+    wait = pd.Series(pd.to_timedelta((x * 1e6).astype(int), "s"))
+    model = SuperTMLRegressor(members=2).fit(wait.dt.as_unit("ns").to_frame("wait"), x)
+    assert_array_equal(model.predict({"wait": wait.dt.as_unit("s")}), model.predict({"wait": wait.dt.total_seconds()}))
+    assert model.score({"wait": wait.dt.as_unit("ms")}, x) > 0.9
+
+    X = pd.DataFrame({0: x, 1: pd.cut(x[::-1], 4)})
+    model = SuperTMLRegressor(members=2).fit(X, x + x[::-1])
+    assert_array_equal(model.predict(X[[1, 0]].astype({1: str})), model.predict(X))
+    assert_allclose(model.predict({0: x[0], 1: str(X[1][0])}), model.predict(X)[:1], rtol=1e-5)

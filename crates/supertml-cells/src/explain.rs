@@ -132,3 +132,45 @@ impl<'a> MaskedMember<'a> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use supertml_score::{Objective, Truth, folds};
+    use supertml_table::Values;
+    use supertml_trees::Columns;
+
+    use super::*;
+    use crate::{Job, MarkKinds, Trunk, train};
+
+    /// A value that is missing for the first time takes the average look, as a hidden one does.
+    #[test]
+    fn a_mask_gives_the_outputs_of_a_row_without_the_hidden_values() {
+        let mut rng = fastrand::Rng::with_seed(0);
+        let numbers = [(); 3].map(|()| Vec::from_iter((0..80).map(|_| rng.f64())));
+        let truth = Truth::Numbers((0..80).map(|row| numbers[0][row] * numbers[1][row] + numbers[2][row]).collect());
+        let shown = |mask: usize| {
+            let column =
+                |at: usize| Values::Numbers(if mask >> at & 1 == 1 { numbers[at].clone() } else { vec![f64::NAN; 80] });
+            Frame { rows: 80, columns: (0..3).map(column).collect() }
+        };
+        let job = Job {
+            frame: &shown(7),
+            columns: &Columns::of(&shown(7)),
+            objective: &Objective::new(&truth, None),
+            folds: &folds(&truth, 2, None, 0).unwrap(),
+            trunk: &Trunk::random(),
+            marks: MarkKinds::Both,
+            seed: 0,
+            deadline: None,
+            finish: true,
+        };
+        let cells = train(&job, &|_| true).model;
+        let masked =
+            cells.masked(8, |mask, at| mask >> at & 1 == 1).map(job.frame, 0..80, |_, outputs| outputs.to_vec());
+        for mask in 0..8 {
+            assert!(
+                cells.outputs(&shown(mask)).iter().zip(&masked).all(|(plain, all)| (plain - all[mask]).abs() < 1e-4)
+            );
+        }
+    }
+}

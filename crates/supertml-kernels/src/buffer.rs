@@ -15,19 +15,26 @@ fn spare() -> MutexGuard<'static, Vec<Vec<f32>>> {
     SPARE.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// Large buffers ask for huge pages: Winograd's 36 planes at a time would otherwise overflow the TLB.
-fn fresh(len: usize) -> Vec<f32> {
-    let storage = vec![0.0; len];
-    #[cfg(target_os = "linux")]
-    {
-        const HUGE_PAGE: usize = 2 << 20;
-        let range = storage.as_ptr_range();
-        let (start, end) = (range.start.addr().next_multiple_of(HUGE_PAGE), range.end.addr() / HUGE_PAGE * HUGE_PAGE);
-        if start < end {
-            // SAFETY: the pages lie within `storage`, and this advice changes no contents. A refusal does no harm.
-            unsafe { libc::madvise(range.start.with_addr(start) as *mut _, end - start, libc::MADV_HUGEPAGE) };
+/// Asks for huge pages under a vector's whole capacity. They take fewer faults to fill, and less of the TLB to read.
+pub fn prefer_huge_pages<T>(vector: &Vec<T>) {
+    const HUGE_PAGE: usize = 2 << 20;
+    if vector.capacity() * size_of::<T>() >= HUGE_PAGE {
+        #[cfg(target_os = "linux")]
+        // SAFETY: every page in the range holds part of the vector, and this advice changes no contents. A refusal
+        // does no harm.
+        unsafe {
+            // Whole pages leave the allocator's mapping in one piece, so that it can still grow and join its neighbours.
+            let before = vector.as_ptr().addr() % libc::sysconf(libc::_SC_PAGESIZE) as usize;
+            let start = vector.as_ptr().wrapping_byte_sub(before);
+            libc::madvise(start as *mut _, before + vector.capacity() * size_of::<T>(), libc::MADV_HUGEPAGE);
         }
     }
+}
+
+/// Without huge pages, Winograd's 36 planes at a time would overflow the TLB.
+fn fresh(len: usize) -> Vec<f32> {
+    let storage = vec![0.0; len];
+    prefer_huge_pages(&storage);
     storage
 }
 

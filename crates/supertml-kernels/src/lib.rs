@@ -24,7 +24,7 @@ mod simd;
 pub mod timer;
 
 pub use activation::Activation;
-pub use buffer::Buffer;
+pub use buffer::{Buffer, prefer_huge_pages};
 pub use geometry::{Dims, Geometry, Window};
 pub use matrix::{Matrix, Write, multiply, transpose};
 pub use simd::vectorised;

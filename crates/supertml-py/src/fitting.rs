@@ -7,7 +7,7 @@ use supertml::{Fitting, Part};
 use crate::model::Model;
 use crate::settings::Parameters;
 use crate::table::Table;
-use crate::watch::Watcher;
+use crate::watch::{Watcher, unwatched};
 
 fn parts(bytes: &[Bound<PyBytes>]) -> Vec<Part> {
     bytes.iter().map(|bytes| Part(bytes.as_bytes().to_vec())).collect()
@@ -32,6 +32,13 @@ pub fn fit(
         .model;
     label_type.into_iter().for_each(|label_type| model.set_label_type(label_type));
     Ok(Model(model))
+}
+
+/// The classes that a fit would find in a table.
+#[pyfunction]
+pub fn classes(py: Python, table: &Table, parameters: Parameters) -> PyResult<Option<Vec<String>>> {
+    let settings = parameters.settings()?;
+    unwatched(py, || Ok(supertml::inspect(&table.0, &settings)?.schema.target().and_then(|it| it.classes.clone())))
 }
 
 /// How many members there are, and how many passes each takes.

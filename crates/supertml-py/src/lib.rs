@@ -17,7 +17,7 @@ mod _native {
 
     #[pymodule_export]
     use crate::{
-        fitting::{fit, plan, train_member},
+        fitting::{classes, fit, plan, train_member},
         model::Model,
         renderer::{Renderer, png},
         table::Table,

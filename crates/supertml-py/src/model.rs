@@ -10,7 +10,7 @@ use supertml::{DEVICES, Explanation, Predictions, Scores};
 use crate::renderer::{Pictures, draw};
 use crate::settings::Parameters;
 use crate::table::Table;
-use crate::watch::{Watcher, raise, tell};
+use crate::watch::{Watcher, raise, tell, unwatched};
 
 type Vector<'py, T> = Bound<'py, PyArray1<T>>;
 type Matrix<'py> = Bound<'py, PyArray2<f64>>;
@@ -28,26 +28,26 @@ fn matrix(py: Python<'_>, values: Vec<f64>, width: usize) -> PyResult<Matrix<'_>
 impl Model {
     #[new]
     fn new(py: Python, bytes: &[u8]) -> PyResult<Self> {
-        py.detach(|| supertml::Model::from_bytes(bytes)).map(Self).map_err(raise)
+        unwatched(py, || supertml::Model::from_bytes(bytes)).map(Self)
     }
 
-    fn __reduce__<'py>(&self, py: Python<'py>) -> (Bound<'py, PyType>, (Vec<u8>,)) {
-        (py.get_type::<Self>(), (py.detach(|| self.0.to_bytes()),))
+    fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyType>, (Vec<u8>,))> {
+        Ok((py.get_type::<Self>(), (unwatched(py, || Ok(self.0.to_bytes()))?,)))
     }
 
     #[staticmethod]
     fn load(py: Python, path: PathBuf, parameters: Parameters) -> PyResult<Self> {
-        let mut model = py.detach(|| supertml::Model::load(path)).map_err(raise)?;
+        let mut model = unwatched(py, || supertml::Model::load(path))?;
         model.set_device(parameters.choose("device", DEVICES)?).map_err(raise)?;
         Ok(Self(model))
     }
 
     fn save(&self, py: Python, path: PathBuf) -> PyResult<()> {
-        py.detach(|| self.0.save(path)).map_err(raise)
+        unwatched(py, || self.0.save(path))
     }
 
     fn export(&self, py: Python, path: PathBuf) -> PyResult<()> {
-        py.detach(|| self.0.export(path)).map_err(raise)
+        unwatched(py, || self.0.export(path))
     }
 
     /// As JSON: what `inspect --json` says, and what the estimators need beside.

@@ -48,24 +48,31 @@ impl Watcher {
         py: Python,
         work: impl FnOnce(&dyn Monitor) -> supertml::Result<T> + Send,
     ) -> PyResult<T> {
-        let (pool, mailbox, (sender, receiver)) =
-            (pool(self.threads).map_err(raise)?, &Mailbox::default(), sync_channel(1));
-        let result = py.detach(move || {
-            pool.in_place_scope(|scope| -> PyResult<_> {
-                scope.spawn(move |_| _ = sender.send(work(mailbox)));
-                loop {
-                    let heard = match receiver.recv_timeout(GLANCE) {
-                        Ok(result) => return Ok(result),
-                        Err(RecvTimeoutError::Timeout) => Python::attach(|py| self.glance(py, mailbox)),
-                        // The work panicked, and the scope will pass that on.
-                        Err(RecvTimeoutError::Disconnected) => return Ok(Err(Error::Interrupted)),
-                    };
-                    heard.inspect_err(|_| mailbox.stop.store(true, Relaxed))?;
-                }
-            })
-        })?;
+        let mailbox = &Mailbox::default();
+        let result = py.detach(|| with_pool(self.threads, |pool| self.wait(pool, mailbox, work))).map_err(raise)??;
         self.deliver(py, mailbox)?;
         result.map_err(raise)
+    }
+
+    fn wait<T: Send>(
+        &self,
+        pool: &ThreadPool,
+        mailbox: &Mailbox,
+        work: impl FnOnce(&dyn Monitor) -> supertml::Result<T> + Send,
+    ) -> PyResult<supertml::Result<T>> {
+        let (sender, receiver) = sync_channel(1);
+        pool.in_place_scope(|scope| {
+            scope.spawn(move |_| _ = sender.send(work(mailbox)));
+            loop {
+                let heard = match receiver.recv_timeout(GLANCE) {
+                    Ok(result) => return Ok(result),
+                    Err(RecvTimeoutError::Timeout) => Python::attach(|py| self.glance(py, mailbox)),
+                    // The work panicked, and the scope will pass that on.
+                    Err(RecvTimeoutError::Disconnected) => return Ok(Err(Error::Interrupted)),
+                };
+                heard.inspect_err(|_| mailbox.stop.store(true, Relaxed))?;
+            }
+        })
     }
 
     fn glance(&self, py: Python, mailbox: &Mailbox) -> PyResult<()> {
@@ -94,16 +101,21 @@ pub fn raise(error: Error) -> PyErr {
     }
 }
 
-/// Pools are kept, as starting one costs more than a prediction. A forked process inherits no threads, so gets its own.
-fn pool(threads: usize) -> supertml::Result<&'static ThreadPool> {
-    static POOLS: Mutex<Vec<((u32, usize), &ThreadPool)>> = Mutex::new(Vec::new());
-    let (mut pools, key) = (lock(&POOLS), (std::process::id(), threads));
-    if let Some((_, pool)) = pools.iter().find(|(known, _)| *known == key) {
-        return Ok(pool);
-    }
-    let pool = Box::leak(Box::new(ThreadPoolBuilder::new().num_threads(threads).build()?));
-    pools.push((key, pool));
-    Ok(pool)
+/// Runs short work without the GIL, and without a watcher.
+pub fn unwatched<T: Send>(py: Python, work: impl FnOnce() -> supertml::Result<T> + Send) -> PyResult<T> {
+    py.detach(|| with_pool(0, |pool| pool.install(work))).flatten().map_err(raise)
+}
+
+/// Lends a pool to one call at a time, so that none waits behind another thread's fit. Pools are kept, as starting one
+/// costs more than a prediction. A forked process inherits no threads, so it starts its own.
+fn with_pool<T>(threads: usize, work: impl FnOnce(&ThreadPool) -> T) -> supertml::Result<T> {
+    static IDLE: Mutex<Vec<((u32, usize), ThreadPool)>> = Mutex::new(Vec::new());
+    let key = (std::process::id(), threads);
+    let idle = lock(&IDLE).extract_if(.., |(known, _)| *known == key).next();
+    let pool = idle.map_or_else(|| ThreadPoolBuilder::new().num_threads(threads).build(), |(_, pool)| Ok(pool))?;
+    let result = work(&pool);
+    lock(&IDLE).push((key, pool));
+    Ok(result)
 }
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

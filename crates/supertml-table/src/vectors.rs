@@ -1,8 +1,9 @@
-//! Runs loops on the widest vector instructions that the processor has.
+//! Finds bytes with the widest vector instructions that the processor has.
 
 pub use pulp::Arch;
 
-/// Compiles `job` once for each kind of processor. It, and all that it calls in its loops, must be `#[inline(always)]`.
+/// Compiles `job` once for each kind of processor, and tells it which, so that [`matches`] needs no check of its own.
+/// It, and all that it calls in its loops, must be `#[inline(always)]`.
 #[inline(always)]
 pub fn vectorised<T>(job: impl FnOnce(Arch) -> T) -> T {
     match Arch::new() {

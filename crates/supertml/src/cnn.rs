@@ -19,7 +19,11 @@ pub(crate) struct Cnn {
 
 impl Cnn {
     fn predictors(&self) -> &[Predictor] {
-        self.predictors.get_or_init(|| self.predictors_of(&self.graph))
+        // Built outside the lock: a thread that waits in rayon may take on another call to this model.
+        self.predictors.get().unwrap_or_else(|| {
+            let predictors = self.predictors_of(&self.graph);
+            self.predictors.get_or_init(|| predictors)
+        })
     }
 
     fn predictors_of(&self, graph: &Graph) -> Vec<Predictor> {

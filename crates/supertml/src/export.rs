@@ -20,9 +20,14 @@ impl Model {
             Network::Ef(cnn) | Network::Vf(cnn) => cnn.graph.export(&onnx, &cnn.members),
         };
         self.export_readout(&onnx, outputs);
-        let bytes = onnx.finish(vec![("supertml", self.summary().to_string())]).ok_or_else(|| {
-            Error::Setting("an ONNX file holds 2 GB at most, and this model needs more; fit fewer --members".into())
-        })?;
+        let categorical = self.schema.features().iter().filter(|feature| feature.kind == FeatureKind::Category);
+        let categories: serde_json::Value =
+            categorical.map(|feature| (&feature.column, feature.categories())).collect();
+        let bytes = onnx
+            .finish(vec![("supertml", self.summary().to_string()), ("categories", categories.to_string())])
+            .ok_or_else(|| {
+                Error::Setting("an ONNX file holds 2 GB at most, and this model needs more; fit fewer --members".into())
+            })?;
         Ok(write_atomically(path.as_ref(), |file| file.write_all(&bytes))?)
     }
 

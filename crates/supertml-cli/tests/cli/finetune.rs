@@ -58,7 +58,8 @@ fn every_backbone_is_listed_and_each_family_trains_and_predicts() {
         "mobilenetv3_small_100",
     ] {
         assert!(listed.contains(&format!("  {name}")), "{listed}");
-        let flags = format!("--method ef --backbone {name} --weights none --stages 1 --size auto --epochs 1");
+        let flags =
+            format!("--method ef --backbone {name} --weights none --stages 1 --size auto --epochs 1 --drop colour");
         assert_eq!(folder.fit(&flags).json()["size"] == 75, name == "polynet");
         assert_sound(&folder.predict(&train), 6);
     }

@@ -30,6 +30,7 @@ fn made_up(parameter: &Parameter) -> Vec<f32> {
     let (middle, reach) = match shape[..] {
         [_, inputs, rows, columns] => (0.0, (gain / (inputs * rows * columns) as f32).sqrt()),
         _ if name.ends_with("running_var") => (1.0, 0.3),
+        _ if name.starts_with("layer") && name.ends_with("bn3.weight") => (0.3, 0.1),
         _ if name.ends_with("weight") => (0.8, 0.3),
         _ => (0.0, 0.1),
     };

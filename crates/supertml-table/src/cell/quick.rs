@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use crate::vectors::vectorised;
+use supertml_kernels::vectorised;
 
 const GROUP: usize = 64;
 const ONES: u64 = u64::from_le_bytes([1; 8]);
@@ -46,7 +46,7 @@ struct Group {
 pub fn parse_all(text: &[u8], cells: impl Iterator<Item = Range<usize>>, mark: u8, values: &mut Vec<f64>) -> Counts {
     vectorised(
         #[inline(always)]
-        move |_| {
+        move || {
             let (mut cells, mut counts, empty) = (cells, Counts::default(), [0; GROUP]);
             let mut group =
                 Group { first: empty, second: empty, lengths: empty, starts: [0; GROUP], values: [0.0; GROUP] };

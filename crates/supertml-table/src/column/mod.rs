@@ -40,11 +40,25 @@ impl Column {
         }
     }
 
+    pub fn reserve(&mut self, rows: usize) {
+        match &mut self.cells {
+            Filling::Scalars(scalars) => reserve(&mut scalars.values, rows),
+            Filling::Strings(strings) => reserve(&mut strings.codes, rows),
+        }
+    }
+
     fn extend(&mut self, block: &Block, missing: &MissingTokens) -> Checked<()> {
         match &mut self.cells {
             Filling::Scalars(scalars) => scalars.extend(block, self.source, missing),
             Filling::Strings(strings) => strings.extend(block, self.source),
         }
+    }
+}
+
+/// Makes room for a guessed number of rows, if there is any. Faults on small pages would take a fifth of the time.
+pub fn reserve<T>(values: &mut Vec<T>, rows: usize) {
+    if values.try_reserve_exact(rows).is_ok() {
+        supertml_kernels::prefer_huge_pages(values);
     }
 }
 

@@ -25,6 +25,13 @@ pub struct Notation {
     /// Training had only 0 and 1, so a later file may say false and true.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub zero_or_one: bool,
+    /// Durations are counted in their own unit, not in seconds. Only models of format 1 lack this field, and do so.
+    #[serde(default = "yes")]
+    pub ticks: bool,
+}
+
+fn yes() -> bool {
+    true
 }
 
 impl Notation {
@@ -123,7 +130,7 @@ impl Scalars {
 
     pub fn extend(&mut self, block: &Block, column: usize, missing: &MissingTokens) -> Checked<()> {
         if !self.notation.dates
-            && let Some(mut numbers) = block.numbers(column)?
+            && let Some(mut numbers) = block.numbers(column, self.notation.ticks)?
         {
             numbers.iter_mut().filter(|number| missing.has_number(**number)).for_each(|number| *number = f64::NAN);
             self.tally.parsed += numbers.iter().filter(|number| !number.is_nan()).count();

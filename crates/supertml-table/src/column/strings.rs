@@ -7,12 +7,13 @@ use foldhash::fast::RandomState;
 use hashbrown::HashTable;
 use rayon::prelude::*;
 
+use supertml_kernels::simd;
+
 use crate::cell::missing::{MissingTokens, is_always_missing, is_na};
 use crate::cell::spelling::tidy;
 use crate::error::Checked;
 use crate::frame::{Values, pick};
 use crate::source::block::{Block, Span};
-use crate::vectors::vectorised;
 
 /// A string's first bytes and its length, which tell most strings apart without a loop over their bytes.
 #[derive(Clone, Copy)]
@@ -173,10 +174,7 @@ impl Strings {
         let mut room = Room { keys: [Key([0; 4]); GROUP], codes: [0; GROUP], misses: [0; GROUP] };
         loop {
             let size = group.iter_mut().zip(&mut spans).map(|(slot, span)| *slot = span).count();
-            let missed = vectorised(
-                #[inline(always)]
-                |_| self.look_up(text.as_bytes(), &group[..size], &mut room),
-            );
+            let missed = simd!(self.look_up(text.as_bytes(), &group[..size], &mut room));
             let Room { codes, misses, .. } = &mut room;
             for &at in &misses[..missed] {
                 codes[usize::from(at)] = self.search(text, group[usize::from(at)]) as u32;

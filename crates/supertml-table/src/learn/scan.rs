@@ -11,7 +11,7 @@ use crate::cell::missing::MissingTokens;
 use crate::column::convention::Evidence;
 use crate::column::scalars::{Notation, Scalars};
 use crate::column::strings::Strings;
-use crate::column::{Column, Filling, fill, fill_from};
+use crate::column::{Column, Filling, fill, fill_from, reserve};
 use crate::error::{Checked, fail};
 use crate::limits::MAX_CLASSES;
 use crate::names::{Header, Hint};
@@ -59,6 +59,9 @@ impl Scan {
         let guesser = Guesser { options: &data.options, missing };
         let mut slots = plan(&header, &assignment, &first, &guesser)?;
         let (mut columns, mut lines) = (take_unread(&mut slots), Vec::new());
+        let rows = data.guess_rows(&first);
+        columns.iter_mut().for_each(|column| column.reserve(rows));
+        reserve(&mut lines, rows);
         let mut note_lines = |block: &Block| lines.extend((0..block.rows()).map(|row| block.place(row).line));
         note_lines(&first);
         fill(&mut columns, &first, missing)?;

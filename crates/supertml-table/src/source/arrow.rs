@@ -6,12 +6,12 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use arrow_array::cast::AsArray;
-use arrow_array::types::{Float32Type, Float64Type};
+use arrow_array::types::{Float32Type, Float64Type, Int64Type};
 use arrow_array::{Array, ArrayRef, RecordBatch, RecordBatchReader};
 use arrow_cast::cast;
 use arrow_cast::display::{ArrayFormatter, FormatOptions};
 use arrow_ipc::reader::{FileReader, StreamReader};
-use arrow_schema::{DataType, Schema};
+use arrow_schema::{DataType, Schema, TimeUnit};
 use parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
 
 use super::block::{Content, Grid};
@@ -74,8 +74,9 @@ pub fn header(schema: &Schema, names: &[String]) -> Checked<Header> {
     Ok(header)
 }
 
-/// The values of a numeric array, as they would be read from a CSV file of it.
-pub fn numbers(array: &ArrayRef) -> Checked<Option<Vec<f64>>> {
+/// The values of a numeric array, as they would be read from a CSV file of it. Durations are in seconds, or else
+/// in `ticks` of their own unit.
+pub fn numbers(array: &ArrayRef, ticks: bool) -> Checked<Option<Vec<f64>>> {
     // Adding zero turns -0 into 0.
     let plain = |value: Option<f64>| value.map_or(f64::NAN, |value| value + 0.0);
     Ok(match array.data_type() {
@@ -84,6 +85,23 @@ pub fn numbers(array: &ArrayRef) -> Checked<Option<Vec<f64>>> {
             let widen = |value: f32| fast_float2::parse(zmij::Buffer::new().format(value)).ok();
             let narrow = cast(array, &DataType::Float32)?;
             Some(narrow.as_primitive::<Float32Type>().iter().map(|value| plain(value.and_then(widen))).collect())
+        }
+        DataType::Duration(unit) if !ticks => {
+            let per_second = match unit {
+                TimeUnit::Second => 1,
+                TimeUnit::Millisecond => 1_000,
+                TimeUnit::Microsecond => 1_000_000,
+                TimeUnit::Nanosecond => 1_000_000_000,
+            };
+            // By way of nanoseconds, so that every unit rounds alike.
+            let seconds = |ticks: i64| (i128::from(ticks) * (1_000_000_000 / per_second)) as f64 / 1e9;
+            Some(
+                cast(array, &DataType::Int64)?
+                    .as_primitive::<Int64Type>()
+                    .iter()
+                    .map(|it| plain(it.map(seconds)))
+                    .collect(),
+            )
         }
         kind if kind.is_integer() || kind.is_floating() => {
             Some(cast(array, &DataType::Float64)?.as_primitive::<Float64Type>().iter().map(plain).collect())

@@ -143,10 +143,10 @@ impl Block {
     }
 
     /// A column that is stored as numbers, with NaN for missing.
-    pub fn numbers(&self, column: usize) -> Checked<Option<Vec<f64>>> {
+    pub fn numbers(&self, column: usize, ticks: bool) -> Checked<Option<Vec<f64>>> {
         match &self.content {
             Content::Text(_) => Ok(None),
-            Content::Arrow(batch) => arrow::numbers(batch.column(column)),
+            Content::Arrow(batch) => arrow::numbers(batch.column(column), ticks),
         }
     }
 

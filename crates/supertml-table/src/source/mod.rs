@@ -20,7 +20,7 @@ use arrow_array::RecordBatch;
 use encoding_rs::Encoding;
 use flate2::read::MultiGzDecoder;
 
-use self::block::{Content, Grid};
+use self::block::{Block, Content, Grid};
 use self::input::{Input, Stream, peek};
 use self::layout::Memory;
 use self::reader::{Chunk, Reader, rows_per_block};
@@ -122,6 +122,12 @@ impl Data {
             Origin::File(file) if file.path != Path::new("-") => Some(&file.path),
             _ => None,
         }
+    }
+
+    /// A little over the rows of a file of text, judged by its length and its first block. Otherwise zero.
+    pub(crate) fn guess_rows(&self, first: &Block) -> usize {
+        let (Some(Ok(file)), Content::Text(grid)) = (self.path().map(Path::metadata), &first.content) else { return 0 };
+        (1.05 * file.len() as f64 * first.rows() as f64 / (grid.text.len().max(grid.spans.len())) as f64) as usize
     }
 
     pub(crate) fn is_in_memory(&self) -> bool {

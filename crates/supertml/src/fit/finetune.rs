@@ -26,6 +26,8 @@ pub(super) fn train(job: &Job) -> Result<Trained> {
     for member in 0..plan.folds.len() {
         members.push(plan.tune(member)?);
         if job.monitor.interrupted() {
+            // A half-trained member would spoil the finished ones.
+            members.truncate(member.max(1));
             break;
         }
     }

@@ -5,9 +5,11 @@ use supertml_table::{Frame, Values};
 
 /// A value that this many training rows share may mean something of its own, and stays as it is.
 const RECURRING: usize = 8;
+/// A column of no more values than this holds flags or levels, and stays as it is.
+const FEW_VALUES: usize = 10;
 
 pub(super) struct Jitter {
-    /// Per column: the training rows' finite numbers, in rising order.
+    /// Per column: the training rows' finite numbers, in rising order. Empty if the column is to stay as it is.
     sorted: Vec<Vec<f64>>,
 }
 
@@ -17,14 +19,17 @@ impl Jitter {
             let Values::Numbers(values) = values else { return Vec::new() };
             let mut values: Vec<f64> = rows.iter().map(|&row| values[row as usize]).filter(|v| v.is_finite()).collect();
             values.sort_unstable_by(f64::total_cmp);
-            values
+            let runs = || values.chunk_by(f64::eq).map(<[f64]>::len);
+            // Where nearly all rows have one value, a nudge would give it to the others too.
+            let is_sparse = values.len() - runs().max().unwrap_or(0) < 4 * values.len().isqrt();
+            if is_sparse || runs().count() <= FEW_VALUES { Vec::new() } else { values }
         });
         Self { sorted: sorted.collect() }
     }
 
     /// Moves each number by about the root of the column's length in ranks, which is as far as another sample would.
     pub fn apply(&self, batch: &mut Frame, rng: &mut Rng) {
-        for (values, sorted) in batch.columns.iter_mut().zip(&self.sorted) {
+        for (values, sorted) in batch.columns.iter_mut().zip(&self.sorted).filter(|(_, sorted)| !sorted.is_empty()) {
             let Values::Numbers(values) = values else { continue };
             for value in values.iter_mut().filter(|value| value.is_finite()) {
                 let (first, end) = (sorted.partition_point(|v| v < value), sorted.partition_point(|v| v <= value));
@@ -49,6 +54,22 @@ fn at_rank(sorted: &[f64], rank: f64) -> f64 {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn rare_flags_rare_levels_and_sparse_columns_stay() {
+        let columns: [fn(u32) -> u32; 3] =
+            [|row| u32::from(row < 7), |row| if row < 7 { 2 } else { row % 2 }, |row| row * u32::from(row < 90)];
+        let columns = columns.map(|value| Vec::from_iter((0..10_000).map(|row| f64::from(value(row)))));
+        let mut frame = Frame { rows: 10_000, columns: columns.clone().map(Values::Numbers).into() };
+        Jitter::new(&frame, &Vec::from_iter(0..10_000)).apply(&mut frame, &mut Rng::with_seed(0));
+        assert!(
+            frame
+                .columns
+                .iter()
+                .zip(columns)
+                .all(|pair| matches!(pair, (Values::Numbers(moved), old) if *moved == old))
+        );
+    }
 
     #[test]
     fn only_rare_finite_values_move_and_by_the_root_of_the_rows() {

@@ -141,3 +141,23 @@ fn errors_have_kinds() {
     assert!(matches!(Model::load("absent.stml"), Err(Error::Io { .. })));
     assert!(matches!(Model::load("Cargo.toml"), Err(Error::Damaged { .. })));
 }
+
+#[test]
+fn an_interrupted_ensemble_keeps_only_its_finished_members() {
+    struct StopInThird(std::sync::atomic::AtomicBool);
+
+    impl supertml::Monitor for StopInThird {
+        fn progress(&self, progress: supertml::Progress) {
+            self.0.store(progress.done > 2.0 / 3.0, std::sync::atomic::Ordering::Relaxed);
+        }
+
+        fn interrupted(&self) -> bool {
+            self.0.load(std::sync::atomic::Ordering::Relaxed)
+        }
+    }
+
+    let settings = supertml::Settings { members: Some(3), ..crate::settings(supertml::Method::Ef, "sign") };
+    let fitted = supertml::fit_with(&crate::table(90), &settings, &StopInThird(false.into())).unwrap();
+    assert!(fitted.interrupted);
+    assert_eq!((&fitted.model.summary()["members"], fitted.model.held_out().unwrap().model.rows), (&2.into(), 60));
+}
