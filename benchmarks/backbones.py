@@ -31,7 +31,7 @@ def noise(name: str, count: int) -> NDArray[np.float32]:
     seed = functools.reduce(lambda seed, byte: (seed * 31 + byte) % 2**32, name.encode(), 0)
     mixed = (np.arange(count, dtype=np.uint32) + np.uint32(seed)) * np.uint32(2_654_435_761)
     mixed = (mixed ^ (mixed >> 15)) * np.uint32(2_246_822_519)
-    return ((mixed ^ (mixed >> 13)) >> 8).astype(np.float32) / np.float32(2**24)
+    return np.asarray(((mixed ^ (mixed >> 13)) >> 8) / 2**24, np.float32)
 
 
 def randomise(network: torch.nn.Module) -> None:

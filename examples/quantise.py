@@ -59,7 +59,8 @@ def main(model_file: Path, train_file: Path, test_file: Path) -> None:
         start = time.perf_counter()
         places = np.concatenate([session.run(["class"], feed)[0] for feed in feeds])
         rate = len(test) / (time.perf_counter() - start)
-        accuracy = np.mean(np.take(about["classes"], places) == test[about["target"]].to_numpy())
+        truth = test[about["target"]]
+        accuracy = (truth == np.take(about["classes"], places))[truth.notna()].mean()
         print(f"{name:8}{file.stat().st_size / 1e6:8.2f}{rate:10.0f}{accuracy:10.3f}")
 
 

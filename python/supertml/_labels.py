@@ -62,7 +62,7 @@ def encode_later(labels: NDArray[Any], label_type: str | None) -> pa.Array:
 
 def decode(names: Sequence[str], label_type: str | None) -> NDArray[Any]:
     """A model that was fitted to a file has no type, and gets the one that pandas would read."""
-    about = json.loads(label_type) if label_type else {"kind": guess(names), "originals": {}}
+    about: dict[str, Any] = json.loads(label_type) if label_type else {"kind": guess(names), "originals": {}}
     names, kind = [about["originals"].get(name, name) for name in names], about["kind"]
     labels = np.array([name.lower() == "true" for name in names]) if kind == "bool" else np.array(names).astype(kind)
     return labels.astype(object) if about.get("objects", kind == "str") else labels

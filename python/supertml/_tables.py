@@ -49,12 +49,18 @@ class Columns:
         parts = (series for _, series in self.table.items()) if is_pandas(self.table) else self.table.T
         return pa.table([column(values) for values in parts], names=names)
 
+    def cells(self) -> Any:
+        """Rows of values that keep their own types."""
+        if not is_pandas(self.table):
+            return list(self.table) if self.table.dtype.kind in "mM" else self.table.tolist()
+        first = self.table.iloc[0]
+        # `iloc` is much the quicker, but makes floats of the integers among floats.
+        return [first.tolist()] if self.rows == 1 and first.dtype == object else self.table.to_numpy(object).tolist()
+
     def native(self, names: Sequence[str], parameters: Mapping[str, Any]) -> _native.Table:
-        if 0 < self.rows <= FEW_ROWS and not isinstance(self.table, pa.Table):
-            # An object array keeps each cell's own type, and leaves dates as dates.
-            plain = self.table.to_numpy(object) if is_pandas(self.table) else self.table
-            if plain.dtype.kind not in "mM" and (table := _native.Table.from_rows(names, plain.tolist(), parameters)):
-                return table
+        is_small = 0 < self.rows <= FEW_ROWS and not isinstance(self.table, pa.Table)
+        if is_small and (table := _native.Table.from_rows(names, self.cells(), parameters)):
+            return table
         return _native.Table(self.arrow(names), parameters)
 
 

@@ -52,7 +52,8 @@ def fit(
     def train_members(table: pa.Table, parameters: dict[str, Any]) -> Sequence[bytes]:
         members, passes = _native.plan(_native.Table(table, parameters), parameters, estimator._watcher())
         task = ray.remote(num_cpus=threads, num_gpus=int(estimator.device == "gpu"))(_train_member)
-        shared, parts = ray.put(table), []
+        shared = ray.put(table)
+        parts: list[Any] = []
         for _ in range(passes):
             parts = [task.remote(shared, parameters, threads, member, *parts) for member in range(members)]
         return list(ray.get(parts))

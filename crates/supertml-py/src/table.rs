@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use arrow_array::{ArrayRef, BooleanArray, Float64Array, Int64Array, StringArray};
 use pyo3::prelude::*;
-use pyo3::types::{PyBool, PyFloat, PyInt, PyString};
+use pyo3::types::{PyBool, PyFloat, PyString};
 use pyo3_arrow::PyTable;
 use supertml::{Data, RecordBatch};
 
@@ -54,10 +54,10 @@ fn array(cells: &[&Bound<PyAny>]) -> Option<ArrayRef> {
     // A float32 that Python has widened must be read by its short digits, and only Arrow knows whether it is one.
     let may_be_widened =
         |value: f64| f64::from(value as f32) == value && (value as f32).to_string() != value.to_string();
-    all::<_, Float64Array>(cells, |cell| {
-        Some(cell.cast_exact::<PyFloat>().ok()?.value()).filter(|&it| !may_be_widened(it))
-    })
-    .or_else(|| all::<_, StringArray>(cells, |cell| cell.cast_exact::<PyString>().ok()?.to_str().ok()))
-    .or_else(|| all::<i64, Int64Array>(cells, |cell| cell.cast_exact::<PyInt>().ok()?.extract().ok()))
-    .or_else(|| all::<_, BooleanArray>(cells, |cell| Some(cell.cast_exact::<PyBool>().ok()?.is_true())))
+    all::<_, Float64Array>(cells, |cell| Some(cell.cast::<PyFloat>().ok()?.value()).filter(|&it| !may_be_widened(it)))
+        .or_else(|| all::<_, StringArray>(cells, |cell| cell.cast_exact::<PyString>().ok()?.to_str().ok()))
+        .or_else(|| all::<_, BooleanArray>(cells, |cell| Some(cell.cast_exact::<PyBool>().ok()?.is_true())))
+        .or_else(|| {
+            all::<i64, Int64Array>(cells, |cell| cell.extract().ok().filter(|_| !cell.is_instance_of::<PyBool>()))
+        })
 }

@@ -89,8 +89,9 @@ impl Renderer<'_> {
         let mut rest = &mut pixels[..];
         for frame in &frames {
             let pictures = rest.split_off_mut(..frame.rows * bytes).expect("there is room for every frame");
-            // A painter is slow until it has met each glyph.
-            pictures.par_chunks_mut(bytes).enumerate().with_min_len(256).try_for_each_init(
+            // A painter is slow until it has met each glyph, so it gets many rows.
+            let share = frame.rows.div_ceil(2 * rayon::current_num_threads()).max(1);
+            pictures.par_chunks_mut(bytes).enumerate().with_min_len(share).try_for_each_init(
                 || self.artist.painter(frame),
                 |painter, (row, picture)| go_on(monitor).map(|()| picture.copy_from_slice(&painter(row).pixels)),
             )?;

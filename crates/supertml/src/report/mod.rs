@@ -83,7 +83,9 @@ impl Model {
     /// The most rows to score, and the predictions to spend on importance.
     fn report_effort(&self) -> (usize, usize) {
         match &self.network {
-            Network::Cells(_) => ((400_000 / self.width()).clamp(2_000, 20_000), 150_000),
+            Network::Cells(_) => {
+                ((400_000 / self.width()).clamp(2_000, 20_000), 2_400_000 / self.schema.features().len().clamp(16, 64))
+            }
             Network::Ef(cnn) | Network::Vf(cnn) => (32 * cnn.batch_size(), 64 * cnn.batch_size()),
         }
     }
