@@ -108,7 +108,7 @@ impl Model {
         self.facts.label_type.as_deref()
     }
 
-    /// Records the type that the caller's labels had, such as NumPy's `int64`. It is saved, and changes no prediction.
+    /// Records the type that the caller's labels had, as the Python package does. It is saved, and changes no prediction.
     pub fn set_label_type(&mut self, label_type: String) {
         self.facts.label_type = Some(label_type);
     }

@@ -65,7 +65,8 @@ impl Plan {
         let mut plan = Self { coalitions: vec![nobody], steps: Vec::new(), players };
         for pair in 0..pairs {
             let mut order: Vec<usize> = (0..players).collect();
-            order.sort_by(|&a, &b| times[a][pair].total_cmp(&times[b][pair]));
+            let times: Vec<f64> = times.iter().map(|own| own[pair]).collect();
+            order.sort_by(|&a, &b| times[a].total_cmp(&times[b]));
             plan.walk(&order, 2 * pairs);
             order.reverse();
             plan.walk(&order, 2 * pairs);

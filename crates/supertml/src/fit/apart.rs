@@ -16,7 +16,7 @@ pub struct Part(pub Vec<u8>);
 #[derive(Serialize, Deserialize)]
 enum Work {
     Scouted(Scouted),
-    Finished(Finished),
+    Finished(Box<Finished>),
     Tuned(Tuned),
 }
 
@@ -44,7 +44,7 @@ impl Fitting<'_> {
         let work = self.with_job(|job| -> Result<_> {
             Ok(match job.settings.method {
                 Method::Cells if earlier.is_empty() => Work::Scouted(Folded::new(job)?.scout(member)),
-                Method::Cells => Work::Finished(Folded::new(job)?.retrace(member, &earlier)),
+                Method::Cells => Work::Finished(Folded::new(job)?.retrace(member, &earlier).into()),
                 Method::Ef | Method::Vf => Work::Tuned(Plan::new(job)?.tune(member)?),
             })
         })?;
@@ -57,7 +57,7 @@ impl Fitting<'_> {
     pub fn join(self, parts: &[Part]) -> Result<Fitted> {
         self.conclude(|job| match job.settings.method {
             Method::Cells => Folded::new(job)?
-                .join(open(parts, |work| if let Work::Finished(member) = work { Some(member) } else { None })?),
+                .join(open(parts, |work| if let Work::Finished(member) = work { Some(*member) } else { None })?),
             Method::Ef | Method::Vf => Ok(Plan::new(job)?
                 .join(open(parts, |work| if let Work::Tuned(member) = work { Some(member) } else { None })?)),
         })

@@ -18,6 +18,8 @@ const NEIGHBOURS: usize = 3;
 /// Rows whose features are held at once.
 const PIECE: usize = 2048;
 
+type FeatureReader<'a> = Box<dyn Fn(&Frame) -> Vec<Vec<f32>> + 'a>;
+
 impl Study<'_> {
     /// Also returns a caption.
     pub(super) fn mistakes(&self, train: Option<&Sample>, meter: &mut Meter) -> Result<(Vec<Mistake>, String)> {
@@ -108,7 +110,7 @@ impl Study<'_> {
 
     /// For each row of `frame`, its squared distance to each row of `train` in the network's own features.
     fn distances(&self, frame: &Frame, train: &Frame, meter: &mut Meter) -> Result<Vec<Vec<f32>>> {
-        let read: Box<dyn Fn(&Frame) -> Vec<Vec<f32>>> = match &self.model.network {
+        let read: FeatureReader = match &self.model.network {
             Network::Cells(cells) => Box::new(|frame| cells.features(frame)),
             Network::Ef(cnn) | Network::Vf(cnn) => Box::new(cnn.feature_reader()),
         };
