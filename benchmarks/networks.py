@@ -11,16 +11,6 @@ from page import figure
 from processes import THREADS, Finished, example, worker
 
 BATCH = 32
-KINDS = (
-    "matrix products",
-    "Winograd transforms",
-    "patches",
-    "grouped",
-    "batch norm",
-    "elementwise",
-    "pooling",
-    "optimiser",
-)
 FORMS = ("eager", "channels-last", "compiled")
 
 
@@ -76,9 +66,14 @@ def measure(work: Work, ours: Finished, forms: Sequence[str]) -> list[str]:
     ]
 
 
+def time_by_kind(ours: Finished) -> dict[str, float]:
+    """Each kind of operation that the kernels time, with its share of the run."""
+    return {kind: share for kind, share in ours.figures().items() if kind not in ("rows_per_second", "gigaflops")}
+
+
 def profile(name: str, ours: Finished, ceiling: float) -> list[str]:
     figures = ours.figures()
-    shares = [figures[kind] for kind in KINDS]
+    shares = list(time_by_kind(ours).values())
     return [name, *(f"{share:.0%}" for share in [*shares, 1 - sum(shares), figures["gigaflops"] / ceiling])]
 
 
@@ -97,7 +92,12 @@ def main() -> None:
         page.progress(*lines[-1])
     rates = ["SuperTML", *(f"PyTorch {form}" for form in options.forms), "ONNX Runtime"]
     header = ["Rows/s", *rates, "Over the best PyTorch", "Over ONNX Runtime", "Peak MB", "PyTorch's least peak MB"]
-    kinds = ["Our time", *(kind[0].upper() + kind[1:] for kind in KINDS), "Other, or idle", "Share of the ceiling"]
+    kinds = [
+        "Our time",
+        *(kind[0].upper() + kind[1:] for kind in time_by_kind(ours)),
+        "Other, or idle",
+        "Share of the ceiling",
+    ]
     note = f"Batches of {BATCH} in f32. The ceiling, a large matrix product in PyTorch, is {ceiling:.0f} GFLOP/s."
     software = page.versions("torch", "timm", "onnxruntime")
     parts = [page.table(header, lines), page.table(kinds, profiles), note]

@@ -63,6 +63,11 @@ impl Scores {
         self.values.len().checked_div(self.width).unwrap_or(0)
     }
 
+    /// The given rows, in the given order.
+    pub fn select(&self, rows: &[u32]) -> Self {
+        Self { width: self.width, values: rows.iter().flat_map(|&row| self.row(row as usize)).copied().collect() }
+    }
+
     pub fn row(&self, row: usize) -> &[f64] {
         &self.values[row * self.width..][..self.width]
     }

@@ -60,11 +60,10 @@ impl<'a> HeldOut<'a> {
         let mut order: Vec<(u32, u32, u32)> =
             self.rows.iter().zip(folds).zip(0..).map(|((&row, fold), at)| (row, fold, at)).collect();
         order.par_sort_unstable();
-        let values = order.iter().flat_map(|&(.., at)| self.scores.row(at as usize)).copied().collect();
         (
             order.iter().map(|&(row, ..)| u64::from(self.job.rows.positions[row as usize]) + 1).collect(),
             order.iter().map(|&(_, fold, _)| fold.into()).collect(),
-            Scores { width: self.scores.width, values },
+            self.scores.select(&Vec::from_iter(order.iter().map(|&(.., at)| at))),
         )
     }
 }

@@ -26,8 +26,7 @@ impl Study<'_> {
         let loss = |scores: &Scores| {
             Measures::of(&truth, scores, Some(&weights), model.facts.decision).get(metric).unwrap_or(f64::NAN)
         };
-        let values = rows.iter().flat_map(|&row| self.predictions.scores.row(row as usize)).copied().collect();
-        let usual = loss(&Scores { width: model.width(), values });
+        let usual = loss(&self.predictions.scores.select(&rows));
 
         let mut rises = Vec::new();
         for column in self.explainer.players.iter().map(|&column| &self.explainer.columns[column]) {

@@ -6,11 +6,11 @@ use supertml_score::Truth;
 use supertml_table::Frame;
 
 use super::{Sample, Study, largest};
+use crate::Result;
 use crate::explain::Parts;
 use crate::meter::Meter;
 use crate::model::Network;
 use crate::wording::{count, number, number_beside, quote};
-use crate::{Result, Scores};
 
 pub(super) const SHOWN: usize = 6;
 const COLUMNS_SHOWN: usize = 6;
@@ -41,8 +41,7 @@ impl Study<'_> {
         };
         wrong.truncate(SHOWN);
         let frame = self.sample.frame.select(&wrong);
-        let values = wrong.iter().flat_map(|&row| self.predictions.scores.row(row as usize)).copied().collect();
-        let predictions = self.model.decide(Scores { width: self.model.width(), values });
+        let predictions = self.model.decide(self.predictions.scores.select(&wrong));
         let parts = self.explainer.explain(&frame, &predictions, &predictions.classes, meter)?;
         let mut mistakes: Vec<Mistake> =
             wrong.iter().zip(parts).map(|(&row, parts)| self.mistake(row as usize, &parts)).collect();
